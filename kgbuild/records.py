@@ -1,0 +1,171 @@
+"""The records that the stages pass on: frozen, typed, and free of I/O."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+CURATED, GENERATED, PATIENT = SOURCES = ("curated", "generated", "patient")
+SAME_AS = "same_as"
+is_cui = re.compile(r"C\d{7}").fullmatch
+
+
+class Mention(NamedTuple):
+    """A span of one note, in code points. `parts` is set only for a split span."""
+
+    id: str
+    start: int
+    end: int
+    kind: str = "event"
+    type: str | None = None
+    parts: tuple[tuple[int, ...], ...] = ()
+
+    def words(self, text: str) -> str:
+        if self.parts:
+            return " ".join(text[start:end] for start, end in self.parts)
+        return text[self.start : self.end]
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+
+
+class Link(NamedTuple):
+    """A temporal link between two mentions. A gold link has no probability."""
+
+    source: str
+    target: str
+    relation: str
+    probability: float | None = None
+
+
+class GoldConcept(NamedTuple):
+    start: int
+    end: int
+    cui: str
+
+
+class Note(NamedTuple):
+    """`mentions` are in text order. `annotated` says that they were given, not found."""
+
+    note_id: str
+    patient_id: str
+    text: str
+    date: str | None = None
+    mentions: tuple[Mention, ...] = ()
+    links: tuple[Link, ...] = ()
+    pairs: tuple[Pair, ...] = ()
+    gold_concepts: tuple[GoldConcept, ...] = ()
+    annotated: bool = True
+
+
+class Concept(NamedTuple):
+    """A vertex of the knowledge graphs: a vocabulary's concept, a PrimeKG node or a bare term."""
+
+    id: str
+    name: str
+    type: str
+    node_index: int | None = None
+
+
+class Fact(NamedTuple):
+    """A knowledge edge. `predicate` is the source's own wording of `relation`."""
+
+    head: str
+    relation: str
+    tail: str
+    source: str
+    predicate: str | None = None
+    model: str | None = None
+    prompt: str | None = None
+    primekg: str | None = None
+
+
+class Knowledge(NamedTuple):
+    """Facts, the most useful first, and the concepts that they join."""
+
+    concepts: tuple[Concept, ...] = ()
+    facts: tuple[Fact, ...] = ()
+
+    @staticmethod
+    def union(parts: Sequence["Knowledge"]) -> "Knowledge":
+        return Knowledge(
+            tuple(dict.fromkeys(concept for part in parts for concept in part.concepts)),
+            tuple(dict.fromkeys(fact for part in parts for fact in part.facts)),
+        )
+
+
+class Candidate(NamedTuple):
+    """A concept that a mention may name, with the vocabulary's term and how it matched."""
+
+    cui: str
+    name: str
+    score: float
+    term: str
+    match: str
+
+
+class Grounding(NamedTuple):
+    """What a mention names. With no candidates it is unlinked, and `concept` is its own words.
+
+    `borrowed` says that the concept has no PrimeKG nodes, and that these are a runner-up's.
+    """
+
+    concept: Concept | None = None
+    nodes: tuple[Concept, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
+    borrowed: bool = False
+
+    @property
+    def anchors(self) -> tuple[Concept, ...]:
+        return (self.concept, *self.nodes) if self.concept else ()
+
+
+class LinkedNote(NamedTuple):
+    """A note with a grounding for each mention. `digest` covers all that went into it."""
+
+    note: Note
+    groundings: tuple[Grounding, ...]
+    curated: Knowledge
+    digest: str
+
+
+class Triplet(NamedTuple):
+    """As the language model wrote it."""
+
+    head: str
+    predicate: str
+    tail: str
+
+
+class Answer(NamedTuple):
+    """A model's triplets about one concept, and what they become once both ends are linked."""
+
+    concept: str
+    name: str
+    model: str
+    prompt: str
+    triplets: tuple[Triplet, ...]
+    knowledge: Knowledge = Knowledge()
+
+
+class Prediction(NamedTuple):
+    """`inputs` fingerprints the note, knowledge and model, to tell when this has gone stale."""
+
+    note_id: str
+    inputs: str
+    draft: tuple[Link, ...]
+    pairs: tuple[Link, ...]
+    timeline: tuple[Link, ...]
+
+
+class NoteGraph(NamedTuple):
+    """One note's part of the merged graph. It holds neither gold links nor the pairs asked for."""
+
+    note_id: str
+    patient_id: str
+    text: str
+    mentions: tuple[Mention, ...]
+    anchors: tuple[tuple[str, ...], ...]
+    knowledge: Knowledge
+    draft: tuple[Link, ...] = ()

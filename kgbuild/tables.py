@@ -1,0 +1,71 @@
+"""Records to Parquet and back. The schema is the record's own annotations."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+R = TypeVar("R", bound=tuple[Any, ...])
+_SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+
+
+def _required(hint: Any) -> Any:
+    return get_args(hint)[0] if type(None) in get_args(hint) else hint
+
+
+@cache
+def _arrow_type(hint: Any) -> pa.DataType:
+    hint = _required(hint)
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    if get_origin(hint) is tuple:
+        return pa.list_(_arrow_type(get_args(hint)[0]))
+    return pa.struct([(name, _arrow_type(field)) for name, field in hint.__annotations__.items()])
+
+
+def _decode(array: pa.Array, hint: Any) -> list[Any]:
+    # Column by column, which is several times quicker than a dictionary for each row.
+    hint = _required(hint)
+    if hint in _SCALARS:
+        return list(array.to_pylist())
+    if get_origin(hint) is tuple:
+        values = _decode(array.flatten(), get_args(hint)[0])
+        ends = array.offsets.to_pylist()
+        return [tuple(values[a - ends[0] : b - ends[0]]) for a, b in pairwise(ends)]
+    columns = [_decode(array.field(name), field) for name, field in hint.__annotations__.items()]
+    records = list(map(hint._make, zip(*columns, strict=True)))
+    if not array.null_count:
+        return records
+    return [r if ok else None for r, ok in zip(records, array.is_valid().to_pylist(), strict=True)]
+
+
+def schema(record: type[R]) -> pa.Schema:
+    return pa.schema(_arrow_type(record))
+
+
+def to_batch(record: type[R], rows: Sequence[R]) -> pa.RecordBatch:
+    return pa.RecordBatch.from_struct_array(pa.array(rows, _arrow_type(record)))
+
+
+def from_table(record: type[R], table: pa.Table) -> list[R]:
+    return [row for batch in table.to_batches() for row in _decode(batch.to_struct_array(), record)]
+
+
+def write(path: Path, record: type[R], rows: Sequence[R]) -> None:
+    pq.write_table(pa.table(to_batch(record, rows)), path, compression="zstd")
+
+
+def read(path: Path, record: type[R]) -> Iterator[R]:
+    with pq.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            yield from from_table(record, file.read_row_group(group))
+
+
+def column(path: Path, name: str) -> list[Any]:
+    """One column, named by its dotted path, without the cost of the others."""
+    with pq.ParquetFile(path) as file:
+        return list(file.read([name]).flatten().column(0).to_pylist())

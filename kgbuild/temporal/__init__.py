@@ -1,0 +1,1 @@
+"""Temporal labels, the pairs to classify, consistent timelines, and scores."""
