@@ -1,0 +1,1 @@
+"""Vocabularies, PrimeKG, the map between them, and the pack that holds all three."""

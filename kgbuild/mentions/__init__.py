@@ -1,0 +1,1 @@
+"""What the text around a mention says about it."""
