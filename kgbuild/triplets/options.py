@@ -1,0 +1,28 @@
+"""How to use an endpoint."""
+
+import os
+from dataclasses import dataclass, field
+
+from kgbuild.errors import KgbuildError
+from kgbuild.files import StrPath
+
+
+@dataclass(frozen=True)
+class EndpointOptions:
+    llm: str | None = None
+    prompt: StrPath | None = None
+    limit: int | None = None
+    trusted: bool = False
+    cache: StrPath | None = None
+    concurrency: int = 16
+    timeout: float = 300
+    retries: int = 3
+    wait: float = 20
+    ca_file: StrPath | None = None
+    api_key: str | None = field(default_factory=lambda: os.getenv("KGBUILD_API_KEY"), repr=False)
+
+    def __post_init__(self) -> None:
+        if self.concurrency < 1 or self.timeout <= 0 or min(self.limit or 0, self.retries) < 0:
+            raise KgbuildError(
+                "--concurrency and --timeout must be above 0, and --limit and --retries not below."
+            )
