@@ -14,6 +14,8 @@ from kgbuild.records import is_cui
 
 # Sources whose cross-references are exact enough to be followed a second step, to a CUI or a node.
 _HUBS = ("MONDO:", "DRUGBANK:")
+# Notes name proteins too, as the tests that measure them: CRP, CD34.
+_NAMED = (*CLINICAL_TYPES, "gene/protein")
 _HPO_ROOT, _ABNORMALITY = "HP:0000001", "HP:0000118"
 
 
@@ -51,7 +53,7 @@ class Concepts:
                 self.groups[concept] |= groups.bits(kind)
 
     def join(self, nodes: Sequence[Node]) -> None:
-        clinical = {row: node for row, node in enumerate(nodes) if node.type in CLINICAL_TYPES}
+        clinical = {row: node for row, node in enumerate(nodes) if node.type in _NAMED}
         members = {row: node.members for row, node in clinical.items()}
         modifiers = self._consult_hpo({m for ms in members.values() for m in ms if m[:3] == "HP:"})
         for row, node in clinical.items():
@@ -126,7 +128,7 @@ class Concepts:
         """For concepts that no cross-reference took to a node, as with most drugs."""
         by_name = defaultdict(list)
         for row, node in clinical.items():
-            if not is_acronym(node.name):
+            if node.type in CLINICAL_TYPES and not is_acronym(node.name):
                 by_name[node.name.casefold()].append(row)
         for concept, names in self.names.items():
             if concept not in self.nodes and by_name:

@@ -1,6 +1,7 @@
 """The broad kind of a concept, from whichever source says something about it."""
 
-DISORDER, DRUG, PROCEDURE, ANATOMY, OTHER = "disorder", "drug", "procedure", "anatomy", "other"
+NAMES = ("disorder", "drug", "procedure", "anatomy", "other", "protein")
+DISORDER, DRUG, PROCEDURE, ANATOMY, OTHER, PROTEIN = NAMES
 
 _SEMANTIC_TYPES = {
     DISORDER: "019 020 033 037 046 047 048 049 050 184 190 191",
@@ -16,8 +17,8 @@ BY_PREFIX = {
     "HP": DISORDER,
     "DRUGBANK": DRUG,
     "UBERON": ANATOMY,
+    "NCBI": PROTEIN,
 }
-NAMES = (DISORDER, DRUG, PROCEDURE, ANATOMY, OTHER)
 
 
 def of_semantic_type(tui: str) -> str:

@@ -62,11 +62,16 @@ def _write_graph(folder: Path, graph: Graph) -> tuple[list[Node], list[tuple[str
     unique = np.unique(np.concatenate(codes)) if codes else x
     x, kind, y = np.unravel_index(unique, np.maximum(shape, 1))
     degree = np.bincount(x, minlength=len(nodes))
-    order = np.lexsort((degree, [node.type not in CLINICAL_TYPES for node in nodes]))
+    order = np.lexsort((degree, np.array([node.type not in CLINICAL_TYPES for node in nodes])))
     row = np.argsort(order)
     nodes = [nodes[place] for place in order]
     listed = np.lexsort((-row[y], kind, row[x]))
-    _write(folder, "edges", neighbour=row[y][listed].astype(np.int32), relation=kind[listed].astype(np.int16))
+    _write(
+        folder,
+        "edges",
+        neighbour=row[y][listed].astype(np.int32),
+        relation=kind[listed].astype(np.int16),
+    )
     _write(
         folder,
         "nodes",
@@ -106,13 +111,15 @@ def _write_concepts(folder: Path, concepts: Concepts) -> int:
     return len(names)
 
 
-def build_pack(primekg: Sequence[Path], vocabularies: Sequence[Path], output: Path) -> dict[str, Any]:
+def build_pack(
+    primekg: Sequence[Path], vocabularies: Sequence[Path], output: Path
+) -> dict[str, Any]:
     sources = [(path, open_vocabulary(path)) for path in vocabularies]
     with files.new_folder(output, "pack") as folder, _no_collection():
         nodes, relations, edges = _write_graph(folder, read_primekg(primekg))
         concepts = Concepts()
         for path, entries in sources:
-            log.info("Reading %s", path)
+            log.info("Indexing %s", path.name)
             first = next(entries, None)
             if first is None:
                 raise KgbuildError(f"{path}: there are no terms or exact mappings in it.")

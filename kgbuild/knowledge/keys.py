@@ -12,7 +12,9 @@ from functools import lru_cache
 _WORD = re.compile(r"[^\W\d_]+|\d+|[+<>]")
 _NOISE = re.compile(r"['’]s\b|\((?:disease|disorder|finding|s)\)|,? nos$")
 _GREEK = str.maketrans({"α": " alpha ", "β": " beta ", "γ": " gamma ", "δ": " delta "})
-_BRITISH = re.compile(r"[ao](?=e[a-z]{2}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|al|ed)?$)|(?<=[a-z]{3})u(?=e$)")
+_BRITISH = re.compile(
+    r"[ao](?=e[a-z]{2}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|al|ed)?$)|(?<=[a-z]{3})u(?=e$)"
+)
 _PLURALS = (
     ("ies", "y"), ("sses", "ss"), ("shes", "sh"), ("xes", "x"), ("uses", "us"), ("oses", "osis"),
     ("stases", "stasis"), ("lyses", "lysis"), ("eses", "esis"), ("omata", "oma"), ("ae", "a"),
@@ -23,7 +25,7 @@ _SPELLINGS = (
     ("leuco", "leuko"), ("fibre", "fiber"), ("goitre", "goiter"),
 )  # fmt: skip
 _IRREGULAR = {
-    "ii": "2", "iii": "3", "iv": "4", "emboli": "embolus", "thrombi": "thrombus",
+    "i": "1", "ii": "2", "iii": "3", "iv": "4", "emboli": "embolus", "thrombi": "thrombus",
     "calculi": "calculus", "nevi": "nevus", "naevi": "nevus", "feet": "foot", "teeth": "tooth",
     "diverticula": "diverticulum", "aids": "aids",
 }  # fmt: skip
@@ -41,23 +43,27 @@ skin cutaneous|eye ocular|nose nasal|abdomen abdominal|ovary ovarian|uterus uter
 pancreas pancreatic|esophagus esophageal|colon colonic|rectum rectal|vagina vaginal|pelvis pelvic
 muscle muscular|artery arterial|vein venous|aorta aortic|intestine intestinal bowel|retina retinal
 prostate prostatic|duodenum duodenal|testis testicular|cornea corneal|larynx laryngeal
-gastrointestinal gi|hemorrhage bleeding bleed|neoplasm tumor|increased elevated raised elevation high
-abnormal abnormality|hypothermia hypothermic|cerebrum cerebral|thorax thoracic|bone osseous|mediastinum mediastinal
-pleura pleural|pericardium pericardial|myocardium myocardial|ventricle ventricular|atrium atrial
+gastrointestinal gi|hemorrhage bleeding bleed|neoplasm tumor
+increased elevated raised elevation high|abnormal abnormality|hypothermia hypothermic
+cerebrum cerebral|thorax thoracic|bone osseous|mediastinum mediastinal|pleura pleural
+pericardium pericardial|myocardium myocardial|ventricle ventricular|atrium atrial
 bronchus bronchi bronchial|trachea tracheal|mandible mandibular|cerebellum cerebellar
 peritoneum peritoneal|ureter ureteral|conjunctiva conjunctival|hypertrophy hypertrophied
 decreased reduced diminished low|enlarged enlargement|distention distension distended
 dilatation dilation dilated|ulcer ulceration|fever febrile|diabete diabetic|obesity obese
 hypertension hypertensive|hypotension hypotensive|tachycardia tachycardic|bradycardia bradycardic
 tachypnea tachypneic tachypnic|dyspnea dyspneic|anemia anemic|drowsiness drowsy|dizziness dizzy
-lethargy lethargic|confusion confused|jaundice jaundiced|cyanosis cyanotic cyanosed|sepsis septicemia
-cachexia cachectic|edema edematous|erythema erythematous|nausea nauseous nauseated|coma comatose
-vomiting vomited vomit|cough coughing|itching itch itchy|swelling swollen|pallor pale
-agitation agitated|dehydration dehydrated|hypoxia hypoxic|hypoxemia hypoxemic|anuria anuric
-oliguria oliguric|neutropenia neutropenic|asthma asthmatic|cirrhosis cirrhotic|necrosis necrotic
-atrophy atrophic atrophied|thickening thickened|calcification calcified|fracture fractured
-obstruction obstructed|occlusion occluded|perforation perforated|rupture ruptured|pain painful
-infarction infarct|wheezing wheeze|fatigue fatigued|anxiety anxious|diaphoresis diaphoretic
+lethargy lethargic|confusion confused|jaundice jaundiced|cyanosis cyanotic cyanosed
+sepsis septicemia|cachexia cachectic|edema edematous|erythema erythematous
+nausea nauseous nauseated|coma comatose|vomiting vomited vomit|cough coughing|itching itch itchy
+swelling swollen|pallor pale|agitation agitated|dehydration dehydrated|hypoxia hypoxic
+hypoxemia hypoxemic|anuria anuric|oliguria oliguric|neutropenia neutropenic|asthma asthmatic
+cirrhosis cirrhotic|necrosis necrotic|atrophy atrophic atrophied|thickening thickened
+calcification calcified|fracture fractured|obstruction obstructed|occlusion occluded
+perforation perforated|rupture ruptured|pain painful|infarction infarct|wheezing wheeze
+fatigue fatigued|anxiety anxious|diaphoresis diaphoretic
+lymphopenia lymphopenic|thrombocytopenia thrombocytopenic|dysarthria dysarthric|shunt shunting
+neurologic neurological|atelectasis atelectase|echocardiography echocardiographic echocardiogram
 """.replace("\n", "|")
 _SYNONYMS = {word: group.split()[0] for group in _GROUPS.split("|") for word in group.split()}
 

@@ -71,7 +71,7 @@ def _numbered(
         numbers.setdefault(tuple(value.split("\x1f")), len(numbers))
         for value in coded.dictionary.to_pylist()
     ]
-    return np.array(known, np.int64)[np.from_dlpack(coded.indices)]
+    return np.array(known, np.int64).take(coded.indices)
 
 
 def _has(path: Path, columns: Sequence[str]) -> bool:
@@ -121,7 +121,9 @@ def _apart(node_file: Path, edge_file: Path) -> Graph:
 
 
 def _beside(folder: Path, *stems: str) -> Path | None:
-    tables = [f for f in sorted(folder.iterdir()) if plain_name(f).suffix in (".csv", ".tab", ".tsv")]
+    tables = [
+        f for f in sorted(folder.iterdir()) if plain_name(f).suffix in (".csv", ".tab", ".tsv")
+    ]
     return next((f for stem in stems for f in tables if plain_name(f).stem == stem), None)
 
 

@@ -1,7 +1,5 @@
 """What the linker knows of clinical wording beyond the vocabulary. Model-written."""
 
-import re
-
 from kgbuild.knowledge.keys import idea, key
 
 # Words that grade, place or time a finding, or say how a drug is given, without changing it.
@@ -13,7 +11,8 @@ QUALIFIERS = frozenset(
     intermittent recurrent occasional frequent new onset sudden prolonged ongoing residual
     localized localised focal large huge giant tiny several numerous scattered dull sharp colicky
     oral intravenous iv topical inhaled subcutaneous intramuscular daily dose pulse liposomal
-    serum plasma total fasting
+    serum plasma total fasting general coarse fine refractory decompensated typical complete
+    clinical obvious apparent continuous constant transient
     suspected possible probable known a an the no not any without signs evidence history of
     """.split()
 )
@@ -23,7 +22,8 @@ FORMS = frozenset(
     hydrochloride hcl fumarate maleate mesylate succinate tartrate besylate sulfate acetate
     therapy treatment infusion injection injections tablet tablets drops cream ointment pulse
     supplement supplements supplementation replacement episode episodes attacks peaks spikes
-    bilaterally recurrence formation level levels concentration sodium
+    bilaterally recurrence formation level levels concentration sodium phosphate hydrate
+    symptoms sign signs infusions
     """.split()
 )
 PLACING = frozenset(("in", "within", "involving", "throughout"))
@@ -35,6 +35,7 @@ CLAUSE_WORDS = frozenset(
     showed revealed demonstrated no not when while due
     """.split()
 )
+FINDING_VERBS = frozenset(("showed", "revealed", "demonstrated", "disclosed", "confirmed"))
 # Changes of structure, which the open vocabularies name only together with their site.
 CHANGES = frozenset(
     map(
@@ -46,6 +47,8 @@ CHANGES = frozenset(
         necrosis fibrosis atrophy hypertrophy hyperplasia dysplasia calcification inflammation
         perforation rupture fistula ulcer erosion hemorrhage hematoma infarct thrombus destruction
         deformity displacement deviation collapse congestion dysfunction damage hypokinesis akinesis
+        aneurysm deposit collection effusion hyperintensity enhancement irregularity prolapse
+        ulcerated infiltrated scar plaque degeneration malformation anomaly
         """.split(),
     )
 )
@@ -59,7 +62,25 @@ _PARAPHRASES = {
     "edema": "swelling",
     "pain": "tenderness|tender",
     "neoplasm": "tumor cell|tumor nest|tumor tissue",
-    "heart murmur": "murmur",
+    "heart murmur": "murmur|regurgitation murmur|ejection murmur",
+    "holosystolic murmur": "pansystolic murmur",
+    "seizure": "convulsion",
+    "bruising susceptibility": "bruising|bruise",
+    "hypervolemia": "fluid overload|volume overload",
+    "hypovolemia": "volume depletion",
+    "elevated hepatic transaminase": "transaminitis|elevated transaminase",
+    "epigastric pain": "epigastralgia",
+    "melena": "tarry stool",
+    "hematemesis": "bloody vomitus",
+    "nonproductive cough": "dry cough",
+    "productive cough": "sputum production",
+    "loss of consciousness": "unconscious|lost consciousness",
+    "abnormal blistering of the skin": "bullae|blister",
+    "abdominal guarding": "guarding",
+    "left ventricular systolic dysfunction": "systolic dysfunction",
+    "left ventricular diastolic dysfunction": "diastolic dysfunction",
+    "ground-glass opacification": "ground glass opacity|ground glass attenuation",
+    "albumin human": "albumin",
     "vertigo": "dizziness",
     "dyspnea": "breathlessness|breathless|short of breath",
     "muscle weakness": "weakness",
@@ -80,18 +101,8 @@ _PARAPHRASES = {
     "valproic acid": "sodium valproate",
     "HIV infectious disease": "hiv|human immunodeficiency virus",
 }
-PARAPHRASES = {key(said): key(name) for name, ways in _PARAPHRASES.items() for said in ways.split("|")}
-
-
-_DISTINCTIVE = re.compile(
-    r"\d+|..?|iii|(?:hyp[oe]|brady|tachy|micro|macro|pseudo|anti|un|pre|post).*|non|type|free|low|high"
-    r"|increased|decreased|elevated|reduced|normal|negative|positive|benign|malignant|acute|chronic"
-)
-
+PARAPHRASES = {
+    key(said): key(name) for name, ways in _PARAPHRASES.items() for said in ways.split("|")
+}
 
 RESULTS = frozenset(("elevated", "increased", "raised", "high", "decreased", "reduced", "low"))
-
-
-def distinguishes(word: str) -> bool:
-    """Whether dropping the word could make one concept of two near opposites."""
-    return bool(_DISTINCTIVE.fullmatch(word))

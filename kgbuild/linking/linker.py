@@ -6,8 +6,8 @@ from typing import NamedTuple
 from kgbuild.errors import KgbuildError
 from kgbuild.knowledge import groups, keys
 from kgbuild.knowledge.pack import Pack, PackConcept
-from kgbuild.linking.readings import MODIFIERS, SITE, TOKEN, Reading, readings
-from kgbuild.linking.search import BROADER, HEAD, Hit, Search, by_keys, same_name
+from kgbuild.linking.readings import MODIFIERS, SITE, TOKEN, Reader, Reading
+from kgbuild.linking.search import BROADER, Hit, Search, by_keys, same_name
 from kgbuild.mentions import abbreviations, kinds
 from kgbuild.records import Candidate, Concept, Grounding, Mention, is_cui
 
@@ -78,13 +78,13 @@ class Linker:
         events = [mention for mention in mentions if mention.kind == "event"]
         wanted = {token for mention in events for token in TOKEN.findall(mention.words(text))}
         defined = abbreviations.definitions(text, wanted)
+        reader = Reader(text, defined, self._in_context)
         queries: list[_Query] = []
         for mention in events:
             if self._overridden(mention.words(text)):
                 queries.append(((Reading(mention.words(text)),), None))
             else:
-                ways = readings(text, mention, defined, self._in_context)
-                queries.append((ways, kinds.kind_of(mention.type)))
+                queries.append((reader.readings(mention), kinds.kind_of(mention.type)))
         linked = iter(self._link(queries))
         return [next(linked) if m.kind == "event" else Linked(Grounding()) for m in mentions]
 
@@ -160,7 +160,7 @@ class Linker:
             hits = [(hit, self.pack.concept(hit.row)) for hit in self._hits[way.text]]
             if self._in_context:
                 hits = [pair for pair in hits if _plausible(*pair, way, kind)]
-                hits.sort(key=lambda pair: _rank(*pair, kind))
+                hits.sort(key=lambda pair: _rank(pair[0], pair[1], kind))
             else:
                 hits.sort(key=lambda pair: (-pair[0].score, pair[1].id))
             for hit, concept in hits:
@@ -195,11 +195,12 @@ def _rank(hit: Hit, concept: PackConcept, kind: str | None) -> tuple[object, ...
 
 
 def _plausible(hit: Hit, concept: PackConcept, way: Reading, kind: str | None) -> bool:
-    if not _is_own(way) and (hit.match in (BROADER, HEAD) or keys.is_acronym(hit.term)):
+    if not _is_own(way) and (hit.match == BROADER or keys.is_acronym(hit.term)):
         return False
-    # Only types on both sides make these safe: "dry cough" is a cough, "cell growth" no finding.
-    guessed = hit.match == HEAD or way.through == SITE
-    if guessed and not (kind in (kinds.PROBLEM, kinds.TREATMENT) and concept.groups):
+    if concept.groups == groups.bits(groups.PROTEIN):
+        # A gene's symbol is often another thing's short form.
+        return kind == kinds.TEST and _is_own(way) and hit.score >= 0.95 and len(hit.term) > 2
+    if way.through == SITE and kind not in (None, kinds.PROBLEM):
         return False
     # Two letters, undefined, could be anything. Three small ones are a word, not a short form.
     word_like = len(hit.term) == 3 and not (hit.term.isupper() or way.text.isupper())

@@ -17,5 +17,7 @@ def read_overrides(path: Path) -> dict[str, str | None]:
     overrides: dict[str, str | None] = {}
     for number, row in delimited.rows(path):
         if overrides.setdefault(row[text], row[cui] or None) != (row[cui] or None):
-            raise KgbuildError(f"{path}, line {number}: an earlier line gives this text another cui.")
+            raise KgbuildError(
+                f"{path}, line {number}: an earlier line gives this text another cui."
+            )
     return overrides

@@ -8,9 +8,8 @@ from kgbuild.knowledge import keys
 from kgbuild.knowledge.pack import Pack
 from kgbuild.linking import lexicon
 
-BROADER, HEAD = "broader", "head"
+BROADER = "broader"
 _LONGEST = 12  # Words. A longer mention is a clause, not a name.
-_AFTER_HEAD = lexicon.PREPOSITIONS | {"with", "due", "secondary", "from"}
 _NO_WORD = re.compile(r"[^aeiouy]{3,}|.?[^aeiouy]{3}|[^aeiouy]{3}.|..[pfvbk]d")
 
 
@@ -54,19 +53,11 @@ def same_name(pack: Pack, text: str, found: list[str]) -> list[Hit]:
     return hits
 
 
-def _shortened(found: list[str]) -> Iterator[tuple[list[str], str]]:
-    """The phrase with fewer and fewer of the words that only narrow it."""
+def _shortened(found: list[str]) -> Iterator[list[str]]:
+    """The phrase with fewer and fewer of the words that only qualify it."""
     while len(found) > 1 and (found[0] in lexicon.QUALIFIERS or found[-1] in lexicon.FORMS):
         found = found[1:] if found[0] in lexicon.QUALIFIERS else found[:-1]
-        yield found, BROADER
-    # In "cancer of the lung with ascites" the head comes before the first preposition.
-    end = next((i for i, word in enumerate(found) if word in _AFTER_HEAD), len(found))
-    if not any(map(lexicon.distinguishes, found[end:])):
-        for start in range(end):
-            if start and lexicon.distinguishes(found[start - 1]):
-                break
-            if start or end < len(found):
-                yield found[start:end], HEAD
+        yield found
 
 
 def search(pack: Pack, text: str) -> list[Hit]:
@@ -74,11 +65,10 @@ def search(pack: Pack, text: str) -> list[Hit]:
     if len(text) < 2 or not any(map(str.isalpha, found)):
         return []
     hits = same_name(pack, text, found)
-    for shorter, how in _shortened(found) if len(found) <= _LONGEST else ():
-        phrase = " ".join(shorter)
-        score = round((0.8 if how == BROADER else 0.75) - 0.01 * (len(found) - len(shorter)), 2)
+    for step, shorter in enumerate(_shortened(found) if len(found) <= _LONGEST else ()):
+        phrase, score = " ".join(shorter), round(0.8 - 0.01 * step, 2)
         if phrase not in lexicon.TOO_BROAD and len(phrase) > 3:
-            hits += [Hit(hit.row, score, hit.term, how) for hit in same_name(pack, phrase, shorter)]
+            hits += [Hit(h.row, score, h.term, BROADER) for h in same_name(pack, phrase, shorter)]
     return hits
 
 

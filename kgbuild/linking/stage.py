@@ -1,8 +1,7 @@
 """The link stage: notes into a workspace, each with its concepts and its part of PrimeKG."""
 
-import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,6 @@ from kgbuild.mentions.lookup import find_mentions
 from kgbuild.records import Knowledge, LinkedNote, Note
 from kgbuild.workspace import Workspace
 
-log = logging.getLogger(__name__)
-
 
 def choose(
     workspace: Workspace,
@@ -30,8 +27,6 @@ def choose(
     name = old.get("pack", STARTER)
     if knowledge is not None:
         name = STARTER if str(knowledge) == STARTER else str(Path(knowledge).resolve())
-    elif name == STARTER:
-        log.info("Using the starter pack (HPO and the sample graph). --knowledge names another.")
     pack = Pack.named(name)
     new = {
         "pack": name,
@@ -44,12 +39,13 @@ def choose(
     return Linker(pack, new["linker"], new["overrides"]), changed
 
 
-def unchanged(workspace: Workspace) -> Linker:
+def unchanged(workspace: Workspace, knowledge: files.StrPath | None = None) -> Linker:
     """The linker that the notes were linked with."""
-    linker, changed = choose(workspace)
+    linker, changed = choose(workspace, knowledge)
     if changed:
         raise KgbuildError(
-            f"The pack has changed since the notes were linked. Run `kgbuild link -w {workspace.path}`."
+            f"This is not the pack that {workspace.path} was linked with. Run `kgbuild link -w "
+            f"{workspace.path} --knowledge {workspace.settings['linking']['pack']}` first."
         )
     return linker
 
@@ -67,7 +63,13 @@ def link_note(note: Note, linker: Linker, curated: Neighbourhoods, digest: str) 
     return LinkedNote(note, groundings, knowledge, digest)
 
 
-def link(workspace: Workspace, notes: Sequence[Note], linker: Linker, again: bool) -> Counter[str]:
+def link(
+    workspace: Workspace,
+    notes: Sequence[Note],
+    linker: Linker,
+    again: bool,
+    report: Callable[[LinkedNote], None],
+) -> Counter[str]:
     """Adds or updates `notes`. With `again`, the notes that are there already are linked anew."""
     choices = _fingerprint(workspace.settings["linking"])
     curated = Neighbourhoods(linker.pack)
@@ -86,8 +88,11 @@ def link(workspace: Workspace, notes: Sequence[Note], linker: Linker, again: boo
         for note in [*staying, *arriving[shard]]:
             digest = files.digest(note, choices)
             same = note.note_id in old and old[note.note_id].digest == digest
-            new[note.note_id] = old[note.note_id] if same else link_note(note, linker, curated, digest)
+            new[note.note_id] = (
+                old[note.note_id] if same else link_note(note, linker, curated, digest)
+            )
             counts["unchanged" if same else "linked"] += 1
+            report(new[note.note_id])
         if new != old:
             workspace.put_notes(shard, list(new.values()))
     return counts
