@@ -1,0 +1,98 @@
+"""A connection to Neo4j that runs the statements in cypher/ and nothing else."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import neo4j
+from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+
+from kgbuild import files
+from kgbuild.errors import KgbuildError
+
+FORMAT_VERSION = 1
+_BATCH = 5000
+# The statement's name, a relationship type from a closed list or "", and the rows.
+Step = tuple[str, str, Sequence[Any]]
+
+
+@cache
+def _statement(name: str) -> str:
+    return files.resource(f"cypher/{name}.cypher").read_text(encoding="utf-8")
+
+
+class Database:
+    """One workspace's part of a database."""
+
+    def __init__(self, session: neo4j.Session, workspace: str) -> None:
+        self._session = session
+        self.workspace, self.view = workspace, f"view_{workspace}"
+        self._shared = {"workspace": workspace, "view": self.view, "no_view": {self.view: None}}
+
+    def key(self, *ids: str) -> str:
+        """Hashed, since a user's id may be longer than an index allows."""
+        return files.digest(self.workspace, *ids)
+
+    def create_schema(self) -> None:
+        for statement in _statement("schema").split(";\n")[:-1]:
+            self._session.execute_write(lambda tx, text: tx.run(text).consume(), statement)
+
+    def read(self, name: str, rows: Sequence[Any] = ()) -> list[Any]:
+        return self._session.execute_read(
+            lambda tx: list(tx.run(_statement(name), self._shared, rows=list(rows)))
+        )
+
+    def write(self, *steps: Step) -> None:
+        """In one transaction."""
+
+        def work(tx: neo4j.ManagedTransaction) -> None:
+            for name, relation, rows in steps:
+                text = _statement(name).replace(":RELATION", f":{relation}")
+                tx.run(text, self._shared, rows=list(rows)).consume()
+
+        self._session.execute_write(work)
+
+    def write_batches(self, name: str, rows: Sequence[Any], relation: str = "") -> None:
+        for start in range(0, len(rows), _BATCH):
+            self.write((name, relation, rows[start : start + _BATCH]))
+
+
+@contextmanager
+def connect(uri: str, workspace: str) -> Iterator[Database]:
+    uri = uri if "://" in uri else f"bolt://{uri}"
+    user, password = os.getenv("KGBUILD_NEO4J_USER", "neo4j"), os.getenv("KGBUILD_NEO4J_PASSWORD")
+    try:
+        if not uri.startswith(("bolt", "neo4j")) or urlsplit(uri).port == 0:
+            raise ValueError
+        driver = neo4j.GraphDatabase.driver(
+            uri,
+            auth=(user, password) if password else None,
+            connection_timeout=10,
+            telemetry_disabled=True,
+            notifications_min_severity="OFF",
+        )
+    except (ConfigurationError, ValueError):
+        raise KgbuildError(
+            "--neo4j must be an address such as bolt://localhost:7687, with no password in it. "
+            "Put that in KGBUILD_NEO4J_PASSWORD."
+        ) from None
+    try:
+        with driver, driver.session(database=os.getenv("KGBUILD_NEO4J_DATABASE")) as session:
+            driver.verify_connectivity()
+            yield Database(session, workspace)
+    except AuthError:
+        raise KgbuildError(
+            f"Neo4j at {uri} refused the login. Set KGBUILD_NEO4J_PASSWORD and, unless it is "
+            "neo4j, KGBUILD_NEO4J_USER."
+        ) from None
+    except Neo4jError as error:
+        # The server's own message may quote a note.
+        raise KgbuildError(f"Neo4j at {uri} failed with {error.code}. See its log.") from None
+    except DriverError:
+        raise KgbuildError(
+            f"Neo4j at {uri} does not answer. Start it (`make neo4j`) or correct --neo4j, and run "
+            "this again."
+        ) from None

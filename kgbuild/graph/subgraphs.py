@@ -1,0 +1,174 @@
+"""Per-pair subgraphs: for each pair, a list of places in its note's table of edges."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from kgbuild.knowledge.relations import CAPS, priority
+from kgbuild.options import MAX_EDGES
+from kgbuild.records import (
+    CURATED,
+    GENERATED,
+    NAMES,
+    PATIENT,
+    SAME_AS,
+    Concept,
+    Mention,
+    NoteGraph,
+    Pair,
+)
+from kgbuild.temporal.pairs import positions
+
+_ANCHORS, _MIDDLES, _STAR = 4, 4, 8
+
+
+class Edge(NamedTuple):
+    """Its ends number the note's mentions first, then its concepts."""
+
+    head: int
+    tail: int
+    relation: str
+    source: str
+    predicate: str | None = None
+    model: str | None = None
+    prompt: str | None = None
+    primekg: str | None = None
+    probability: float | None = None
+
+
+class Subgraph(NamedTuple):
+    """`label` is the gold relation. It travels beside the graph and is no part of it."""
+
+    source: int
+    target: int
+    edges: tuple[int, ...]
+    label: str | None = None
+
+
+class NoteSubgraphs(NamedTuple):
+    note_id: str
+    patient_id: str
+    text: str
+    mentions: tuple[Mention, ...]
+    concepts: tuple[Concept, ...]
+    edges: tuple[Edge, ...]
+    pairs: tuple[Subgraph, ...] = ()
+
+    @property
+    def nodes(self) -> list[Mention | Concept]:
+        return [*self.mentions, *self.concepts]
+
+    def nodes_of(self, pair: Subgraph) -> list[int]:
+        """The pair's own two mentions come first."""
+        ends = (end for edge in pair.edges for end in self.edges[edge][:2])
+        return list(dict.fromkeys(chain((pair.source, pair.target), ends)))
+
+
+def edge_table(graph: NoteGraph) -> list[Edge]:
+    mentions = positions(graph.mentions)
+    concepts = {c.id: row for row, c in enumerate(graph.knowledge.concepts, len(mentions))}
+    return [
+        *(
+            Edge(mention, concepts[anchor], NAMES, PATIENT)
+            for mention, anchors in enumerate(graph.anchors)
+            for anchor in anchors
+        ),
+        *(
+            Edge(mentions[source], mentions[target], relation, PATIENT, probability=probability)
+            for source, target, relation, probability in graph.draft
+        ),
+        *(
+            Edge(concepts[fact.head], concepts[fact.tail], fact.relation, *fact[3:])
+            for fact in graph.knowledge.facts
+        ),
+    ]
+
+
+def _in_turn(*lists: Iterable[int]) -> list[int]:
+    return [edge for turn in zip_longest(*lists) for edge in turn if edge is not None]
+
+
+class _Chooser:
+    def __init__(self, edges: list[Edge], mentions: int) -> None:
+        self._edges = edges
+        self._names: dict[int, list[int]] = defaultdict(list)
+        self._same: dict[int, list[int]] = defaultdict(list)
+        self._around: dict[int, dict[int, list[int]]] = defaultdict(dict)
+        for row, (head, tail, relation, source, *_) in enumerate(edges):
+            if head < mentions <= tail:
+                self._names[head] += [row][: _ANCHORS - len(self._names[head])]
+            elif (relation, source) == (SAME_AS, CURATED):
+                self._same[head].append(row)
+            else:
+                self._around[head].setdefault(tail, []).append(row)
+                self._around[tail].setdefault(head, []).append(row)
+        self._star = cache(self._choose_star)
+        self._paths = cache(self._choose_paths)
+        self._reach = cache(self._choose_reach)
+
+    def _anchors(self, mention: int) -> tuple[int, ...]:
+        return tuple(self._edges[row].tail for row in self._names[mention])
+
+    def _choose_star(self, anchors: tuple[int, ...]) -> tuple[list[int], list[int]]:
+        rows = sorted({row for a in anchors for rows in self._around[a].values() for row in rows})
+        generated = [row for row in rows if self._edges[row].source == GENERATED]
+        curated, taken = [], Counter[str]()
+        for row in sorted(rows, key=lambda row: priority(self._edges[row].relation)):
+            relation, source = self._edges[row][2:4]
+            if source == CURATED and taken[relation] < CAPS.get(relation, 1):
+                taken[relation] += 1
+                curated.append(row)
+        return generated[:_STAR], curated[:_STAR]
+
+    def _with_twins(self, node: int) -> Iterator[tuple[int, list[int]]]:
+        """Each neighbour, and each PrimeKG node that a neighbour is, with the edges to it."""
+        for neighbour, rows in self._around[node].items():
+            yield neighbour, rows[:1]
+            for same in self._same.get(neighbour, ()):
+                yield self._edges[same].tail, [rows[0], same]
+
+    def _choose_paths(self, first: tuple[int, ...], second: tuple[int, ...]) -> list[int]:
+        direct = [row for a in first for b in second for row in self._around[a].get(b, ())]
+        if first == second:
+            return direct
+        from_first, from_second = self._reach(first), self._reach(second)
+        shared = from_first.keys() & from_second.keys()
+        middles = sorted(shared - {*first, *second}, key=lambda n: (len(self._around[n]), n))
+        return direct + [row for n in middles[:_MIDDLES] for row in from_first[n] + from_second[n]]
+
+    def _choose_reach(self, anchors: tuple[int, ...]) -> dict[int, list[int]]:
+        return dict(reversed([step for anchor in anchors for step in self._with_twins(anchor)]))
+
+    def _drafts(self, mention: int, other: int) -> list[int]:
+        """Not the pair's own draft edge, which the classifier would learn to copy."""
+        return [rows[0] for end, rows in self._around[mention].items() if end != other]
+
+    def edges(self, a: int, b: int, cap: int) -> tuple[int, ...]:
+        """The pair's concepts, the short paths between them, then the three sources in turn."""
+        first, second = self._anchors(a), self._anchors(b)
+        stars = chain(*zip(self._star(first), self._star(second), strict=True))
+        rows = chain(
+            _in_turn(self._names[a], self._names[b]),
+            self._paths(first, second),
+            _in_turn(self._drafts(a, b), self._drafts(b, a), *stars),
+        )
+        return tuple(dict.fromkeys(rows))[:cap]
+
+
+def subgraphs(
+    graph: NoteGraph,
+    pairs: Sequence[Pair],
+    labels: Mapping[Pair, str] | None = None,
+    max_edges: int = MAX_EDGES,
+) -> NoteSubgraphs:
+    """A pair's subgraph is the same whichever way round it is asked, and whatever else is asked."""
+    edges, place = edge_table(graph), positions(graph.mentions)
+    chooser = _Chooser(edges, len(place))
+    chosen = []
+    for pair in pairs:
+        a, b = place[pair.source], place[pair.target]
+        rows = chooser.edges(min(a, b), max(a, b), max_edges)
+        chosen.append(Subgraph(a, b, rows, labels.get(pair) if labels else None))
+    return NoteSubgraphs(*graph[:4], graph.knowledge.concepts, tuple(edges), tuple(chosen))
