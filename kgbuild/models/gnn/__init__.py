@@ -1,0 +1,1 @@
+"""The bundled system: a text encoder, a GNN over the pair's subgraph, and their fusion."""
