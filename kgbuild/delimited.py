@@ -42,7 +42,10 @@ def rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                     continue
                 if len(cells) != len(columns):
                     raise csv.Error(f"{len(cells)} columns where the header has {len(columns)}")
-                yield skipped + reader.line_num, dict(zip(columns, map(str.strip, cells), strict=True))
+                yield (
+                    skipped + reader.line_num,
+                    dict(zip(columns, map(str.strip, cells), strict=True)),
+                )
         except csv.Error as error:
             raise KgbuildError(
                 f"{path}, line {skipped + reader.line_num}: {error}. Is the file truncated, or a "

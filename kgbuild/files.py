@@ -18,6 +18,7 @@ from kgbuild.errors import KgbuildError
 
 StrPath = str | os.PathLike[str]
 MANIFEST = "manifest.json"
+PARTIAL = ".partial-"
 FORMAT_VERSIONS = {"workspace": 1, "pack": 1, "model": 1, "export": 1}
 
 
@@ -73,10 +74,11 @@ def _sync(path: Path) -> None:
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """A scratch file, private to its owner, that takes the place of `path` once it is whole."""
-    if path.is_dir():
-        raise KgbuildError(f"{path} is a folder. Name a file to write.")
+    if path.exists() and not path.is_file():
+        raise KgbuildError(f"{path} is a folder, a pipe or a device. Name a file to write.")
+    path = path.resolve()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=PARTIAL)
     os.close(handle)
     scratch = Path(name)
     try:
@@ -97,8 +99,15 @@ def _manifest(folder: Path) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def is_free(path: Path) -> bool:
+    """Whether nothing is there but, perhaps, what a killed run left."""
+    if not path.is_dir():
+        return not path.exists()
+    return all(file.name.startswith(PARTIAL) for file in path.iterdir())
+
+
 def _check_replaceable(path: Path, kind: str) -> None:
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+    if is_free(path):
         return
     old = _manifest(path)
     ours = {MANIFEST, *old.get("files", ())}
@@ -114,7 +123,7 @@ def new_folder(path: Path, kind: str) -> Iterator[Path]:
     _check_replaceable(path, kind)
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as holder:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as holder:
         scratch = Path(holder, "new")
         scratch.mkdir(mode=0o700)
         yield scratch

@@ -1,10 +1,13 @@
-"""How to use an endpoint."""
+"""The stages' options and their defaults, shared by the functions and the commands."""
 
 import os
 from dataclasses import dataclass, field
 
 from kgbuild.errors import KgbuildError
 from kgbuild.files import StrPath
+
+MAX_EDGES = 64
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,15 @@ class EndpointOptions:
             raise KgbuildError(
                 "--concurrency and --timeout must be above 0, and --limit and --retries not below."
             )
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    encoder: str = DEFAULT_ENCODER
+    epochs: int = 8
+    folds: int = 5
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.epochs < 1:
+            raise KgbuildError("--epochs must be at least 1.")

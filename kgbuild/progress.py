@@ -16,9 +16,10 @@ def bar(title: str, total: int) -> Iterator[Callable[[str], None]]:
         yield lambda detail: None
         return
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[detail]}")
+    beside = TextColumn("{task.fields[detail]}")
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), beside)
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as progress:

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 CURATED, GENERATED, PATIENT = SOURCES = ("curated", "generated", "patient")
-SAME_AS = "same_as"
+NAMES, SAME_AS = "names", "same_as"
+GENERATED_RELATIONS = (
+    *("precedes", "causes", "treats", "reveals", "prevents"),
+    *("contraindicated_in", "occurs_with", "is_a", "related_to"),
+)
 is_cui = re.compile(r"C\d{7}").fullmatch
 
 
@@ -89,8 +93,9 @@ class Knowledge(NamedTuple):
 
     @staticmethod
     def union(parts: Sequence["Knowledge"]) -> "Knowledge":
+        concepts = {c.id: c for part in reversed(parts) for c in part.concepts}
         return Knowledge(
-            tuple(dict.fromkeys(concept for part in parts for concept in part.concepts)),
+            tuple(sorted(concepts.values())),
             tuple(dict.fromkeys(fact for part in parts for fact in part.facts)),
         )
 
@@ -169,3 +174,4 @@ class NoteGraph(NamedTuple):
     anchors: tuple[tuple[str, ...], ...]
     knowledge: Knowledge
     draft: tuple[Link, ...] = ()
+    timeline: tuple[Link, ...] = ()

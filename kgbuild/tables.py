@@ -1,14 +1,15 @@
 """Records to Parquet and back. The schema is the record's own annotations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+T = TypeVar("T")
 R = TypeVar("R", bound=tuple[Any, ...])
 _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
@@ -41,6 +42,11 @@ def _decode(array: pa.Array, hint: Any) -> list[Any]:
     if not array.null_count:
         return records
     return [r if ok else None for r, ok in zip(records, array.is_valid().to_pylist(), strict=True)]
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
 def schema(record: type[R]) -> pa.Schema:

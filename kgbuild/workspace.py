@@ -99,7 +99,8 @@ class Workspace:
         predictions = self.predictions(shard)
         if not predictions.keys() <= ids:
             self.put_predictions(shard, [p for p in predictions.values() if p.note_id in ids])
-        self._write(f"notes-{shard}", LinkedNote, sorted(notes, key=lambda n: n.note[1::-1]))
+        ordered = sorted(notes, key=lambda linked: (linked.note.patient_id, linked.note.note_id))
+        self._write(f"notes-{shard}", LinkedNote, ordered)
 
     def put_predictions(self, shard: int, predictions: Sequence[Prediction]) -> None:
         self._write(f"predictions-{shard}", Prediction, predictions)
@@ -139,7 +140,7 @@ class Workspace:
 
 
 def _create(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if not files.is_free(folder):
         raise KgbuildError(f"{folder} is not a workspace. Name a new or empty folder with -w.")
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)

@@ -56,7 +56,9 @@ def read(path: Path) -> Iterator[tuple[str, Note]]:
                 f"{path}, line {error.lineno}: not well-formed XML. Is the file complete?"
             ) from None
     if root.tag != f"{_XMI}XMI":
-        raise KgbuildError(f"{path}: the only XML that kgbuild reads is E3C's XMI, and this is not.")
+        raise KgbuildError(
+            f"{path}: the only XML that kgbuild reads is E3C's XMI, and this is not."
+        )
     try:
         yield str(path), _note(plain_name(path).stem, root)
     except (KeyError, IndexError):

@@ -10,11 +10,9 @@ from urllib.parse import urlsplit
 import openai
 
 from kgbuild.errors import KgbuildError
-from kgbuild.triplets.options import EndpointOptions
+from kgbuild.options import EndpointOptions
 
 LONGEST_REPLY = 200_000
-# All else is dropped, as the client copies OPENAI_* variables into headers for any host.
-_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type"}
 
 
 class Reply(NamedTuple):
@@ -25,7 +23,7 @@ class Reply(NamedTuple):
 
 
 class NoReply(Exception):
-    """One request failed, and a later run may do better. `outage` says that the server is to blame."""
+    """A request failed, and a later run may do better. `outage` blames the server."""
 
     def __init__(self, reason: str, outage: bool = False) -> None:
         super().__init__(reason)
@@ -77,8 +75,14 @@ class Endpoint:
         )
 
     def _own_headers(self, request: Any) -> None:
-        for name in set(request.headers) - _HEADERS:
-            del request.headers[name]
+        """The client copies OPENAI_* variables into headers for any host, so all are redone."""
+        request.headers.clear()
+        request.headers["host"] = request.url.netloc.decode()
+        request.headers["accept"] = "application/json"
+        request.headers["user-agent"] = "kgbuild"
+        if request.content:
+            request.headers["content-type"] = "application/json"
+            request.headers["content-length"] = str(len(request.content))
         if self._options.api_key:
             request.headers["authorization"] = f"Bearer {self._options.api_key}"
 
@@ -127,7 +131,8 @@ class Endpoint:
             ) from None
         if status == 404:
             raise KgbuildError(
-                f"{self.url} has no such model or path (HTTP 404). Check --llm and --endpoint.{models}"
+                f"{self.url} has no such model or path (HTTP 404). Check --llm and "
+                f"--endpoint.{models}"
             ) from None
         if 300 <= status < 400:
             raise KgbuildError(

@@ -11,12 +11,11 @@ LONGEST_NAME = 200
 _BODY = r'(?:"[^"\n]*"|[^\[\]\n])*+'
 # A bracket that opens a triplet, its fields, perhaps a list as its tail, and the closing bracket.
 _GROUP = re.compile(rf"\[(?!\s*(?:\[|$))({_BODY})(?:\[({_BODY})\]?[ \t]*)?(\])?")
-_FIELD = re.compile(r"""\s*(?:"([^"]*)"|“([^”]*)”|'([^']*)')\s*(?:,|$)|([^,]*)(?:,|$)""")
+_FIELD = re.compile(r"""\s*+(?:"([^"]*)"|“([^”]*)”|'([^']*)')\s*,|([^,]*),""")
 
 
 def _fields(body: str) -> list[str]:
-    found = ["".join(match.groups("")).strip() for match in _FIELD.finditer(body)]
-    return found[:-1] if not body.rstrip().endswith(",") and not found[-1] else found
+    return ["".join(parts).strip() for parts in _FIELD.findall(body + ",")]
 
 
 def _names(parts: list[str], known: Callable[[str], bool]) -> list[str]:

@@ -32,8 +32,20 @@ _WORDINGS = {
     "occurs_with": ("occur with, co occur with, associated with, accompany, accompanied by", ""),
     "is_a": ("is, is a, is an, type of, kind of, form of, subtype of", "has subtype"),
 }
-RELATIONS = (*_WORDINGS, RELATED)
-_HEDGES = {"is", "are", "be", "can", "may", "might", "often", "usually", "commonly", "a", "an", "the"}
+_HEDGES = {
+    "is",
+    "are",
+    "be",
+    "can",
+    "may",
+    "might",
+    "often",
+    "usually",
+    "commonly",
+    "a",
+    "an",
+    "the",
+}
 
 
 def _core(predicate: str) -> str:

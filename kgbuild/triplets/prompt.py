@@ -57,7 +57,10 @@ class Prompt(BaseModel):
         turns = []
         for example in self.examples:
             if example.reply:
-                turns += [self._ask(example.concept), {"role": "assistant", "content": example.reply}]
+                turns += [
+                    self._ask(example.concept),
+                    {"role": "assistant", "content": example.reply},
+                ]
         turns.append(self._ask(concept))
         turns[0]["content"] = f"{self.instructions.strip()}\n\n{turns[0]['content']}".lstrip()
         return turns

@@ -1,15 +1,18 @@
 """The generate stage: bringing a workspace's generated graph up to date."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kgbuild.knowledge import keys
 from kgbuild.linking.linker import TERM, Linked, Linker
+from kgbuild.options import EndpointOptions
 from kgbuild.records import Answer, Concept
 from kgbuild.triplets import subjects
 from kgbuild.triplets.grounding import Grounder
-from kgbuild.triplets.options import EndpointOptions
 from kgbuild.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 def _concept(subject: Linked) -> Concept:
@@ -39,6 +42,8 @@ def generate(
     names = [_concept(subject).name for subject in allowed]
     summary = {"concepts": len(wanted), "withheld": len(wanted) - len(allowed)}
     if dry_run:
+        if not asker.model:
+            log.info("The model is blank: give --llm, or the endpoint's first will be used.")
         requests = [asker.request(name) for name in asker.due(names)]
         return {**summary, "url": f"{asker.url}/chat/completions", "requests": requests}
     asker.ask(names)
@@ -83,15 +88,12 @@ def adopt(workspace: Workspace, linker: Linker, offered: Iterable[Answer], repla
 
 def reground(workspace: Workspace, linker: Linker) -> None:
     """After a change of pack: the same triplets, linked again, and offered to the new concepts."""
-    if old := workspace.answers():
-        grounder = Grounder(linker)
-        workspace.put_answers(
-            {
-                concept: grounder.ground(a, linker.of_concept(Concept(concept, a.name, TERM)))
-                for concept, a in old.items()
-            }
-        )
-        adopt(workspace, linker, old.values(), replace=False)
+    old, grounder, new = workspace.answers(), Grounder(linker), {}
+    for concept, answer in old.items():
+        bare = Concept(concept, concept.partition(f"{TERM}:")[2] or answer.name, TERM)
+        new[concept] = grounder.ground(answer, linker.of_concept(bare))
+    workspace.put_answers(new)
+    adopt(workspace, linker, old.values(), replace=False)
 
 
 def _name_key(name: str) -> str:

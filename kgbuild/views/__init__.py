@@ -1,0 +1,1 @@
+"""What people see of a workspace: reports, timelines and exports."""
