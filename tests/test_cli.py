@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from helpers import SAMPLE, contents, free_port, run
+
+import kgbuild
+from kgbuild.cli.commands import app
+
+
+def test_the_demo_prints_a_timeline(tmp_path):
+    result = run("demo", cwd=tmp_path)
+    timeline = result.stdout.partition("predicted timeline")[2]
+    assert result.returncode == 0 and not list(tmp_path.iterdir())
+    assert (
+        0
+        < timeline.index("amoxicillin")
+        < timeline.index("skin rash")
+        < timeline.index("follow-up")
+    )
+
+
+def test_every_command_is_a_function():
+    commands = {command.callback.__name__ for command in app.registered_commands}
+    assert commands == set(kgbuild.__all__) - {"KgbuildError", "load_subgraphs"}
+    assert all(callable(getattr(kgbuild, name)) for name in commands)
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, kgbuild.cli; print({'numpy', 'pyarrow', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_results_go_to_standard_output_and_no_note_to_the_log(tmp_path):
+    result = run("build", SAMPLE, "-w", tmp_path / "w", "--json")
+    assert json.loads(result.stdout)["predict"] == {"predicted": 4, "unchanged": 0}
+    assert "starter pack" in result.stderr and "amoxicillin" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("link missing.jsonl -w built", "missing.jsonl: no such file"),
+        ("link bad.jsonl -w built", "bad.jsonl, line 1"),
+        ("link -w built --knowledge nowhere", "kgbuild index"),
+        ("export -w new -o out", "kgbuild link"),
+        ("export -w built -o out --format xlsx", "pyg, jsonl, graphml"),
+        ("export -w built -o bad.jsonl/out --format jsonl", "bad.jsonl"),
+        ("predict -w built --model nowhere", "no model at"),
+        ("classify built -o out", "no export at built"),
+        ("evaluate -w built", "gold links"),
+        ("index --vocab missing.obo -o out", "missing.obo: no such file"),
+        ("generate -w built --wait 0 --endpoint 127.0.0.1:PORT", "does not answer"),
+        ("generate -w built --endpoint ftp://user:pw@127.0.0.1:PORT", "must be an address"),
+        ("merge -w built --neo4j bolt://127.0.0.1:PORT", "does not answer"),
+        ("merge -w built --neo4j http://127.0.0.1:PORT", "must be an address"),
+    ],
+)
+def test_a_mistake_gives_one_message_and_harms_nothing(built, arguments, message):
+    (built.parent / "bad.jsonl").write_text("{")
+    before = contents(built.parent)
+    result = run(*arguments.replace("PORT", str(free_port())).split(), cwd=built.parent)
+    assert result.returncode == 1 and not result.stdout
+    (line,) = result.stderr.splitlines()
+    assert message in line
+    assert contents(built.parent) == before
