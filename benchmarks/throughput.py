@@ -7,14 +7,18 @@ import json
 import sys
 import tempfile
 import urllib.request
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 
 from common import timed
 
 import kgbuild
 from kgbuild.files import resource
 from kgbuild.triplets.graph_file import read_answers
+
+TURNS = 3
 
 
 def post(url, body):
@@ -31,21 +35,27 @@ def bare(plan, in_flight):
         return sum(pool.map(lambda body: post(plan["url"], body), plan["requests"]))
 
 
-def main(endpoint, count="64"):
+def main(endpoint, count="32"):
     terms = [answer.name for answer in read_answers(resource("graphs/triplets.jsonl"))]
     terms = terms[:: len(terms) // int(count)][: int(count)]
     with tempfile.TemporaryDirectory() as scratch:
         # Warms the server, and gives it the prompt's prefix, for both sides alike.
         model = kgbuild.generate(Path(scratch, "warm"), endpoint, terms=["vertigo"])["model"]
         plan = kgbuild.generate(Path(scratch, "w"), endpoint, terms=terms, llm=model, dry_run=True)
-        rates = {}
-        for in_flight in (4, 8, 16, 32):
-            tokens, seconds = timed(bare, plan, in_flight)
-            rates[in_flight] = tokens / seconds
-            print(f"bare, {in_flight} in flight: {rates[in_flight]:.1f} tokens/s", flush=True)
-        summary, seconds = timed(kgbuild.generate, Path(scratch, "w"), endpoint, terms=terms)
-    rate = summary["tokens"]["completion"] / seconds
-    print(f"generate: {rate:.1f} tokens/s, {rate / max(rates.values()):.0%} of the best")
+        rates = defaultdict(list)
+        # In turns, since a server's speed drifts from run to run.
+        for turn in range(TURNS):
+            for in_flight in (8, 16, 32):
+                tokens, seconds = timed(bare, plan, in_flight)
+                rates[f"bare, {in_flight} in flight"].append(tokens / seconds)
+                if in_flight == 16:
+                    fresh = Path(scratch, str(turn))
+                    summary, seconds = timed(kgbuild.generate, fresh, endpoint, terms=terms)
+                    rates["generate"].append(summary["tokens"]["completion"] / seconds)
+    best = max(median(values) for name, values in rates.items() if name != "generate")
+    for name, values in rates.items():
+        runs = ", ".join(f"{value:.1f}" for value in values)
+        print(f"{name}: {runs} tokens/s; the median is {median(values) / best:.0%} of the best bare")
 
 
 if __name__ == "__main__":

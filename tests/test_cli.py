@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import SAMPLE, contents, free_port, run
+from helpers import SAMPLE, contents, exported, free_port, note, run, write_jsonl
 
 import kgbuild
 from kgbuild.cli.commands import app
@@ -65,3 +65,12 @@ def test_a_mistake_gives_one_message_and_harms_nothing(built, arguments, message
     (line,) = result.stderr.splitlines()
     assert message in line
     assert contents(built.parent) == before
+
+
+@pytest.mark.parametrize("linker", ["kgbuild", "scispacy"])
+def test_the_link_command_runs_scispacy_without_torch(tmp_path, pack, linker):
+    source = write_jsonl(
+        tmp_path / "n.jsonl", [note("Mitral stenosis (MS) was found. {MS} stayed.")]
+    )
+    run("link", source, "-w", tmp_path / "w", "--knowledge", pack, "--linker", linker)
+    assert exported(tmp_path / "w")["n-1"]["mentions"][0]["concept"] == "mitral stenosis"

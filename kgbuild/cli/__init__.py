@@ -1,7 +1,9 @@
 """The command line."""
 
+import gc
 import logging
 import sys
+from importlib.abc import MetaPathFinder
 
 from kgbuild.cli.commands import app
 from kgbuild.errors import KgbuildError
@@ -14,7 +16,19 @@ class _Handler(logging.Handler):
         print(self.format(record), file=sys.stderr)
 
 
+class _WithoutExtras(MetaPathFinder):
+    """spaCy loads torch, and pyarrow pandas, just for being installed. That doubles a start."""
+
+    def find_spec(self, name: str, *rest: object, **named: object) -> None:
+        if name in ("torch", "pandas"):
+            raise ModuleNotFoundError(name=name)
+
+
 def main() -> None:
+    # A command makes many records and few cycles.
+    gc.set_threshold(200_000)
+    if sys.argv[1:2] == ["link"]:
+        sys.meta_path.insert(0, _WithoutExtras())
     log = logging.getLogger("kgbuild")
     log.addHandler(_Handler())
     log.setLevel(logging.INFO)

@@ -12,6 +12,7 @@ from kgbuild.temporal.labels import LABELS
 
 TEXT, GRAPH, LAYERS, DISTANCES = 160, 48, 3, 4
 _WINDOWS_AT_ONCE = 16
+_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # Emulated, it would be slower than float32.
 
 
 class Encoded(NamedTuple):
@@ -91,7 +92,7 @@ class Network(nn.Module):
         for part in (self.distances, self.roles, self.layers, self.fusion):
             part.double()
 
-    def encode(self, note: NoteInputs, bfloat16: bool = False) -> Encoded:
+    def encode(self, note: NoteInputs) -> Encoded:
         words = self.encoder.get_input_embeddings()
         count = len(note.spans)
         marks = self.marks(note.kinds[:count]) + self.marks(note.types[:count])
@@ -100,7 +101,7 @@ class Network(nn.Module):
         for tokens, attended, core, owners in zip(
             *(tensor.split(_WINDOWS_AT_ONCE) for tensor in note[:4]), strict=True
         ):
-            with torch.autocast("cpu", enabled=bfloat16):
+            with torch.autocast("cpu", enabled=_BFLOAT16):
                 embedded = words(tokens) + nn.functional.embedding(owners, marks)
                 states = self.encoder(inputs_embeds=embedded, attention_mask=attended)
             parts.append(self.tokens(states.last_hidden_state[core].float()))

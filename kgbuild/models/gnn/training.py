@@ -82,7 +82,6 @@ def _fit(network: Network, batches: list[_Batch], options: TrainingOptions) -> N
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (0.1 * steps), (steps - step) / (0.9 * steps), 1)
     )
-    bfloat16 = torch.cpu._is_avx512_bf16_supported()  # Emulated, it would be slower.
     chance = random.Random(options.seed)
     typical = sum(float(batch.weights.sum()) for batch in batches) / len(batches)
     network.train()
@@ -91,7 +90,7 @@ def _fit(network: Network, batches: list[_Batch], options: TrainingOptions) -> N
         total = 0.0
         for batch in progress.track(batches, f"Epoch {epoch}", len(batches)):
             note, pairs = _withhold(batch, chance)
-            logits = network(note, network.encode(note, bfloat16), pairs)
+            logits = network(note, network.encode(note), pairs)
             losses = torch.nn.functional.cross_entropy(logits, batch.targets, reduction="none")
             loss = (losses * batch.weights).sum() / typical
             optimizer.zero_grad()
