@@ -55,7 +55,9 @@ def main(endpoint, count="32"):
     best = max(median(values) for name, values in rates.items() if name != "generate")
     for name, values in rates.items():
         runs = ", ".join(f"{value:.1f}" for value in values)
-        print(f"{name}: {runs} tokens/s; the median is {median(values) / best:.0%} of the best bare")
+        print(
+            f"{name}: {runs} tokens/s; the median is {median(values) / best:.0%} of the best bare"
+        )
 
 
 if __name__ == "__main__":
