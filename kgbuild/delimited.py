@@ -16,7 +16,7 @@ def first_line(path: Path) -> str:
     """The first line that is neither blank nor a comment."""
     with reading(path) as stream:
         while line := stream.readline(1 << 20):
-            if line.strip() and line[0] != "#":
+            if line.strip() and not line.startswith(("#", "sep=")):
                 return line
     raise KgbuildError(f"{path} is empty.")
 
@@ -38,7 +38,7 @@ def rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         reader = csv.reader(stream, delimiter=delimiter(line), strict=True)
         try:
             for cells in reader:
-                if not any(cells):
+                if not "".join(cells).strip():
                     continue
                 if len(cells) != len(columns):
                     raise csv.Error(f"{len(cells)} columns where the header has {len(columns)}")

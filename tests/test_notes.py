@@ -49,6 +49,14 @@ def test_overlap_sets_become_neighbours_in_text_order(tmp_path):
     ]
 
 
+def test_links_have_no_say_in_which_spans_are_mentions(tmp_path):
+    standoff = "T1\tSign 0 1\ta\nT2\tSign 2 3\tb\nT3\tSite 4 5\tc\nE1\tSign:T1\nE2\tSign:T2\n"
+    links = "R1\tBEFORE Arg1:T1 Arg2:E2\nR2\tBEFORE Arg1:E2 Arg2:T3\n"
+    (found,) = read(brat(tmp_path, "a b c", standoff + links))
+    assert [mention.id for mention in found.mentions] == ["E1", "E2"]
+    assert gold_pairs(found) == (("E1", "E2"),)
+
+
 @pytest.mark.parametrize("line", ["T1 Sign 0 1 a", "T1\tSign 0\ta", "E1\tSign", "X1\tSign 0 1\ta"])
 def test_a_malformed_brat_line_is_placed(tmp_path, line):
     with pytest.raises(KgbuildError, match=r"n\.ann, line 2"):

@@ -12,9 +12,7 @@ from functools import lru_cache
 _WORD = re.compile(r"[^\W\d_]+|\d+|[+<>]")
 _NOISE = re.compile(r"['’]s\b|\((?:disease|disorder|finding|s)\)|,? nos$")
 _GREEK = str.maketrans({"α": " alpha ", "β": " beta ", "γ": " gamma ", "δ": " delta "})
-_BRITISH = re.compile(
-    r"[ao](?=e[a-z]{2}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|al|ed)?$)|(?<=[a-z]{3})u(?=e$)"
-)
+_BRITISH = re.compile(r"[ao](?=e[a-z]{2}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|al|ed)?$)")
 _PLURALS = (
     ("ies", "y"), ("sses", "ss"), ("shes", "sh"), ("xes", "x"), ("uses", "us"), ("oses", "osis"),
     ("stases", "stasis"), ("lyses", "lysis"), ("eses", "esis"), ("omata", "oma"), ("ae", "a"),
@@ -50,7 +48,7 @@ pericardium pericardial|myocardium myocardial|ventricle ventricular|atrium atria
 bronchus bronchi bronchial|trachea tracheal|mandible mandibular|cerebellum cerebellar
 peritoneum peritoneal|ureter ureteral|conjunctiva conjunctival|hypertrophy hypertrophied
 decreased reduced diminished low|enlarged enlargement|distention distension distended
-dilatation dilation dilated|ulcer ulceration|fever febrile|diabete diabetic|obesity obese
+dilatation dilation dilated|ulcer ulceration|fever febrile|diabetes diabetic|obesity obese
 hypertension hypertensive|hypotension hypotensive|tachycardia tachycardic|bradycardia bradycardic
 tachypnea tachypneic tachypnic|dyspnea dyspneic|anemia anemic|drowsiness drowsy|dizziness dizzy
 lethargy lethargic|confusion confused|jaundice jaundiced|cyanosis cyanotic cyanosed
@@ -63,9 +61,8 @@ calcification calcified|fracture fractured|obstruction obstructed|occlusion occl
 perforation perforated|rupture ruptured|pain painful|infarction infarct|wheezing wheeze
 fatigue fatigued|anxiety anxious|diaphoresis diaphoretic
 lymphopenia lymphopenic|thrombocytopenia thrombocytopenic|dysarthria dysarthric|shunt shunting
-neurologic neurological|atelectasis atelectase|echocardiography echocardiographic echocardiogram
+neurologic neurological|atelectasis atelectases|echocardiography echocardiographic echocardiogram
 """.replace("\n", "|")
-_SYNONYMS = {word: group.split()[0] for group in _GROUPS.split("|") for word in group.split()}
 
 
 def words(name: str) -> list[str]:
@@ -89,6 +86,13 @@ def base_form(word: str) -> str:
     for british, american in _SPELLINGS:
         word = word.replace(british, american)
     return _BRITISH.sub("", word) if len(word) > 4 else word
+
+
+_SYNONYMS = {
+    base_form(word): base_form(group.split()[0])
+    for group in _GROUPS.split("|")
+    for word in group.split()
+}
 
 
 @lru_cache(maxsize=1 << 19)

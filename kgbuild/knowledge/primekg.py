@@ -68,10 +68,10 @@ def _numbered(
     joined = pc.binary_join_element_wise(*(batch[c].cast(pa.string()) for c in columns), "\x1f")
     coded = joined.dictionary_encode()
     known = [
-        numbers.setdefault(tuple(value.split("\x1f")), len(numbers))
+        numbers.setdefault(tuple(map(str.strip, value.split("\x1f"))), len(numbers))
         for value in coded.dictionary.to_pylist()
     ]
-    return np.array(known, np.int64).take(coded.indices)
+    return np.array(known, np.int64)[np.asarray(coded.indices, np.int64)]
 
 
 def _has(path: Path, columns: Sequence[str]) -> bool:

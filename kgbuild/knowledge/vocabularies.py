@@ -167,7 +167,7 @@ def _drugbank(path: Path) -> Iterator[Entry]:
         yield Entry(f"DRUGBANK:{row['drugbank id']}", row["common name"], _split(row["synonyms"]))
 
 
-_ID_COLUMNS, _NAME_COLUMNS = ("cui", "concept_id", "id", "code"), ("name", "term")
+_ID_COLUMNS, _NAME_COLUMNS = ("cui", "concept_id", "id", "code"), ("name", "term", "label", "text")
 
 
 def _site(path: Path) -> Iterator[Entry]:
@@ -180,7 +180,7 @@ def _site(path: Path) -> Iterator[Entry]:
             for kind in _split(row.get("type", ""))
             if kind.lower() in groups.NAMES or re.fullmatch(r"T\d{3}", kind)
         ]
-        synonyms = names + _split(row.get("synonyms", ""))
+        synonyms = names + _split(row.get("synonyms") or row.get("aliases", ""))
         same_as = _references(*_split(row.get("same_as", "")))
         yield Entry(_own_id(ids[0]), names[0], synonyms, same_as, kinds)
 

@@ -54,15 +54,15 @@ class _Annotations:
             if trigger not in self.spans:
                 raise KgbuildError(f"{path}: {event} has no span {trigger}. Add or remove it.")
             mentions[event] = self.spans[trigger]._replace(id=event)
-        # Beside events, a bare span is a modifier, unless it is a time or a link reaches it.
-        linked = {end for link in self.links for end in link[:2]}
-        linked.update(member for _, members in self.sets for member in members)
-        used = set(self.triggers.values())
+        # Beside events, a bare span is a modifier, unless it is a time. Links must have no say in
+        # this, or predictions would depend on the gold.
+        owners = {trigger: event for event, trigger in self.triggers.items()}
         for name, span in self.spans.items():
-            if not used or name in linked or (span.kind == "time" and name not in used):
+            if not owners or (span.kind == "time" and name not in owners):
                 mentions[name] = span
-        links = list(self.links)
-        for label, members in self.sets:
+        links = [Link(owners.get(a, a), owners.get(b, b), label) for a, b, label, _ in self.links]
+        for label, ids in self.sets:
+            members = [owners.get(member, member) for member in ids]
             known = sorted(mentions.keys() & members, key=lambda m: (*mentions[m][1:3], m))
             links += [Link(source, target, label) for source, target in pairwise(known)]
             links += [Link(member, "", label) for member in members if member not in mentions]

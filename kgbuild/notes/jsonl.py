@@ -107,6 +107,7 @@ def to_json(
             }
         )
     row = {
+        "format_version": 1,
         "note_id": note.note_id,
         "patient_id": note.patient_id,
         "date": note.date,
