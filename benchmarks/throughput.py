@@ -1,6 +1,6 @@
 """`generate` beside the endpoint's own best: bare requests, at several numbers in flight.
 
-python benchmarks/throughput.py ENDPOINT [CONCEPTS]
+python benchmarks/throughput.py ENDPOINT [8,16,32] [CONCEPTS]
 """
 
 import json
@@ -35,7 +35,7 @@ def bare(plan, in_flight):
         return sum(pool.map(lambda body: post(plan["url"], body), plan["requests"]))
 
 
-def main(endpoint, count="32"):
+def main(endpoint, levels="8,16,32", count="32"):
     terms = [answer.name for answer in read_answers(resource("graphs/triplets.jsonl"))]
     terms = terms[:: len(terms) // int(count)][: int(count)]
     with tempfile.TemporaryDirectory() as scratch:
@@ -45,14 +45,14 @@ def main(endpoint, count="32"):
         rates = defaultdict(list)
         # In turns, since a server's speed drifts from run to run.
         for turn in range(TURNS):
-            for in_flight in (8, 16, 32):
+            for in_flight in map(int, levels.split(",")):
                 tokens, seconds = timed(bare, plan, in_flight)
                 rates[f"bare, {in_flight} in flight"].append(tokens / seconds)
-                if in_flight == 16:
-                    fresh = Path(scratch, str(turn))
-                    summary, seconds = timed(kgbuild.generate, fresh, endpoint, terms=terms)
-                    rates["generate"].append(summary["tokens"]["completion"] / seconds)
-    best = max(median(values) for name, values in rates.items() if name != "generate")
+                fresh, options = Path(scratch, f"{turn}-{in_flight}"), {"concurrency": in_flight}
+                summary, seconds = timed(kgbuild.generate, fresh, endpoint, terms=terms, **options)
+                rate = summary["tokens"]["completion"] / seconds
+                rates[f"generate, {in_flight} in flight"].append(rate)
+    best = max(median(values) for name, values in rates.items() if name.startswith("bare"))
     for name, values in rates.items():
         runs = ", ".join(f"{value:.1f}" for value in values)
         print(

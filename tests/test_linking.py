@@ -19,6 +19,12 @@ from kgbuild.records import Mention
         ("{hypertension}, {hypotension}", ["hypertension", "hypotension"]),
         ("{type I diabetes}, {diabetes type II}", ["type 1 diabetes", "type 2 diabetes"]),
         ("{hepatitis B}, {hepatitis C}", ["hepatitis B", "hepatitis C"]),
+        ("{Hepatitis} B. {Hepatitis} C.", ["hepatitis B", "hepatitis C"]),
+        ("{Diabetes}, type 1; type 2 {diabetes}", ["type 1 diabetes", "type 2 diabetes"]),
+        (
+            "Liver {enlargement|Sign_symptom}, liver {atrophy|Sign_symptom}",
+            ["abnormality of the liver", None],
+        ),
         ("{hepatitis A|Disease}, {type 3 diabetes|Disease}", [None, None]),
         ("{right to left shunt}, {afebrile}, {ST depression|Disease}", [None, None, None]),
         ("{Mitral stenosis} ({MS}) was found. {MS} worsened.", ["mitral stenosis"] * 3),

@@ -36,19 +36,19 @@ CLAUSE_WORDS = frozenset(
     """.split()
 )
 FINDING_VERBS = frozenset(("showed", "revealed", "demonstrated", "disclosed", "confirmed"))
-# Changes of structure, which the open vocabularies name only together with their site.
+# Changes of structure, which the open vocabularies name only together with their site. Of two
+# opposites, such as dilatation and stenosis, only one is here, so that they never share a concept.
 CHANGES = frozenset(
     map(
         idea,
         """
         mass lesion nodule lump cyst growth defect abnormality opacity opacification consolidation
-        infiltrate infiltration shadow thickening thinning enlargement dilatation distention
-        stenosis stricture narrowing obstruction occlusion compression invasion involvement
-        necrosis fibrosis atrophy hypertrophy hyperplasia dysplasia calcification inflammation
-        perforation rupture fistula ulcer erosion hemorrhage hematoma infarct thrombus destruction
-        deformity displacement deviation collapse congestion dysfunction damage hypokinesis akinesis
-        aneurysm deposit collection effusion hyperintensity enhancement irregularity prolapse
-        ulcerated infiltrated scar plaque degeneration malformation anomaly
+        infiltrate infiltration infiltrated shadow thickening enlargement dilatation distention
+        obstruction occlusion compression invasion involvement necrosis fibrosis hypertrophy
+        hyperplasia dysplasia calcification inflammation perforation rupture fistula ulcer ulcerated
+        erosion hemorrhage hematoma infarct thrombus destruction deformity displacement deviation
+        congestion dysfunction damage hypokinesis akinesis aneurysm deposit collection effusion scar
+        hyperintensity enhancement irregularity prolapse plaque degeneration malformation anomaly
         """.split(),
     )
 )

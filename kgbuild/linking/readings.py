@@ -18,6 +18,8 @@ _SENTENCE_END = re.compile(r"[.;](?!\d)")
 _NO_PART = lexicon.QUALIFIERS | keys.FILLERS
 _SITES = 24
 _LINKING = ("was", "were", "is", "are")
+# What follows a name and picks one of its kinds: "hepatitis B", "diabetes, type 2".
+_SUBTYPE = re.compile(r"(?: mellitus)?,? type \w{1,3}\b| (?:[A-Z]\d{0,2}|\d)\b(?![.,/-]\w)")
 _PARENTHESIS = re.compile(r"\s*\([^()]*\)?$")
 
 
@@ -53,8 +55,11 @@ class Reader:
         left, right = (found[0].lower().split() if found else [] for found in (before, after))
         # A guess at a broader concept needs a type to check it against.
         sites = self._sites(mention, left, keys.words(expanded)) if mention.type else []
+        subtype = _SUBTYPE.match(self._text, mention.end)
+        phrases = [expanded + subtype[0]] if subtype else []
+        phrases += _phrases(left, expanded, right)
         return (
-            *(Reading(phrase, MODIFIERS) for phrase in _phrases(left, expanded, right)),
+            *(Reading(phrase, MODIFIERS) for phrase in phrases),
             own,
             *(Reading(f"abnormality of {site}", SITE) for site in sites),
         )
