@@ -7,7 +7,7 @@ import os
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -19,7 +19,10 @@ from kgbuild.errors import KgbuildError
 StrPath = str | os.PathLike[str]
 MANIFEST = "manifest.json"
 PARTIAL = ".partial-"
-FORMAT_VERSIONS = {"workspace": 1, "pack": 1, "model": 1, "export": 1}
+FORMAT_VERSIONS = {
+    **dict.fromkeys(("workspace", "pack", "model"), 2),
+    **dict.fromkeys(("export", "checkpoint", "set of notes", "set of pages", "bulk import"), 1),
+}
 
 
 def resource(name: str) -> Path:
@@ -99,19 +102,27 @@ def _manifest(folder: Path) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def is_free(path: Path) -> bool:
+def kind_of(folder: Path) -> str | None:
+    return _manifest(folder).get("kind")
+
+
+def is_free(path: Path, but: Container[str] = ()) -> bool:
     """Whether nothing is there but, perhaps, what a killed run left."""
     if not path.is_dir():
         return not path.exists()
-    return all(file.name.startswith(PARTIAL) for file in path.iterdir())
+    return all(file.name.startswith(PARTIAL) or file.name in but for file in path.iterdir())
 
 
-def _check_replaceable(path: Path, kind: str) -> None:
+def _inside(folder: Path) -> set[str]:
+    return {file.relative_to(folder).as_posix() for file in folder.rglob("*")}
+
+
+def check_replaceable(path: Path, kind: str) -> None:
     if is_free(path):
         return
     old = _manifest(path)
     ours = {MANIFEST, *old.get("files", ())}
-    if old.get("kind") != kind or any(file.name not in ours for file in path.iterdir()):
+    if old.get("kind") != kind or not _inside(path) <= ours:
         raise KgbuildError(
             f"{path} holds files that are not part of a kgbuild {kind}. Name a new or empty folder."
         )
@@ -120,26 +131,25 @@ def _check_replaceable(path: Path, kind: str) -> None:
 @contextmanager
 def new_folder(path: Path, kind: str) -> Iterator[Path]:
     """A scratch folder that becomes `path` once whole. It replaces only an earlier `kind`."""
-    _check_replaceable(path, kind)
+    check_replaceable(path, kind)
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=PARTIAL) as holder:
         scratch = Path(holder, "new")
         scratch.mkdir(mode=0o700)
         yield scratch
-        files = sorted(scratch.iterdir())
-        for file in files:
+        for file in filter(Path.is_file, scratch.rglob("*")):
             _sync(file)
-        names = [file.name for file in files if file.name != MANIFEST]
+        names = sorted(_inside(scratch) - {MANIFEST})
         write_manifest(scratch, kind, {**_manifest(scratch), "files": names})
-        _check_replaceable(path, kind)
+        check_replaceable(path, kind)
         if path.exists():
             shutil.move(path, Path(holder, "old"))
         scratch.rename(path)
 
 
 def write_manifest(folder: Path, kind: str, content: dict[str, Any]) -> None:
-    stamped = {"kind": kind, "format_version": FORMAT_VERSIONS[kind], **content}
+    stamped = {"kind": kind, **content, "format_version": FORMAT_VERSIONS[kind]}
     with new_file(folder / MANIFEST) as scratch:
         scratch.write_text(json.dumps(stamped, indent=1) + "\n", encoding="utf-8")
 

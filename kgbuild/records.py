@@ -6,6 +6,15 @@ from typing import NamedTuple
 
 CURATED, GENERATED, PATIENT = SOURCES = ("curated", "generated", "patient")
 NAMES, SAME_AS = "names", "same_as"
+# What a time can be counted from. A corpus may relate each event to the last three.
+CALENDAR, SURGERY, NOTE, ADMISSION, DISCHARGE = (
+    *("calendar", "surgery"),
+    *("note", "admission", "discharge"),
+)
+RELATION_TO = {NOTE: "doc_time_rel", ADMISSION: "admission_rel", DISCHARGE: "discharge_rel"}
+FLAGS = ("negated", "uncertain", "hypothetical", "family")
+STAGES = ("draft", "timeline", "dated")  # The three kinds of link in a note's graph.
+STATED, INFERRED = "stated", "inferred"
 GENERATED_RELATIONS = (
     *("precedes", "causes", "treats", "reveals", "prevents"),
     *("contraindicated_in", "occurs_with", "is_a", "related_to"),
@@ -43,14 +52,40 @@ class Link(NamedTuple):
     probability: float | None = None
 
 
+class Span(NamedTuple):
+    """Days from `origin`: the calendar, a named anchor, or a mention, whose id comes after "#"."""
+
+    origin: str
+    low: int | None
+    high: int | None
+
+    def shifted(self, low: int | None, high: int | None) -> "Span":
+        return Span(
+            self.origin,
+            None if low is None or self.low is None else self.low + low,
+            None if high is None or self.high is None else self.high + high,
+        )
+
+
 class GoldConcept(NamedTuple):
     start: int
     end: int
     cui: str
 
 
+class Attribute(NamedTuple):
+    """What a corpus, or a model, says of one mention: its polarity, say."""
+
+    mention: str
+    name: str
+    value: str
+
+
 class Note(NamedTuple):
-    """`mentions` are in text order. `annotated` says that they were given, not found."""
+    """`mentions` are in text order. `annotated` says that they were given, not found.
+
+    `links`, `gold_concepts` and `attributes` are gold. `date_order` is "dmy", "mdy" or unknown.
+    """
 
     note_id: str
     patient_id: str
@@ -61,6 +96,48 @@ class Note(NamedTuple):
     pairs: tuple[Pair, ...] = ()
     gold_concepts: tuple[GoldConcept, ...] = ()
     annotated: bool = True
+    attributes: tuple[Attribute, ...] = ()
+    admitted: str | None = None
+    discharged: str | None = None
+    date_order: str | None = None
+
+
+class Context(NamedTuple):
+    """What the words around a mention say. `tense` is one of those in `mentions.context`."""
+
+    negated: bool = False
+    uncertain: bool = False
+    hypothetical: bool = False
+    family: bool = False
+    tense: str | None = None
+    section: str | None = None
+
+    @property
+    def factual(self) -> bool:
+        """Whether this happened, or may have, to the patient."""
+        return not (self.negated or self.hypothetical or self.family)
+
+
+class Dates(NamedTuple):
+    """A note's own dates: given with it, or else read from its heading."""
+
+    note: str | None = None
+    admitted: str | None = None
+    discharged: str | None = None
+
+
+class Tie(NamedTuple):
+    """The text puts a mention `low` to `high` days after its anchor. An open end is None.
+
+    The anchor is the mention `to`, or else the one that `anchor` names. With neither, the
+    mention is a duration of that many days.
+    """
+
+    mention: str
+    low: int | None
+    high: int | None
+    anchor: str | None = None
+    to: str | None = None
 
 
 class Concept(NamedTuple):
@@ -133,6 +210,9 @@ class LinkedNote(NamedTuple):
     groundings: tuple[Grounding, ...]
     curated: Knowledge
     digest: str
+    contexts: tuple[Context, ...] = ()
+    ties: tuple[Tie, ...] = ()
+    dates: Dates | None = None
 
 
 class Triplet(NamedTuple):
@@ -162,6 +242,49 @@ class Prediction(NamedTuple):
     draft: tuple[Link, ...]
     pairs: tuple[Link, ...]
     timeline: tuple[Link, ...]
+    intervals: bool = False
+    to_document: tuple[Attribute, ...] = ()
+
+
+class Event(NamedTuple):
+    """A mention, placed in its patient's timeline. A bound's basis is stated or inferred."""
+
+    note_id: str
+    mention: str
+    note_date: str | None
+    kind: str
+    text: str
+    sentence: str
+    concept: str | None
+    context: Context
+    moment: int
+    doc_time_rel: str | None
+    admission_rel: str | None
+    discharge_rel: str | None
+    earliest: str | None
+    latest: str | None
+    earliest_basis: str | None
+    latest_basis: str | None
+    offset: Span | None  # Where the text places it against an anchor that has no date.
+
+
+class Join(NamedTuple):
+    """A link between mentions of two of a patient's notes."""
+
+    source_note: str
+    source: str
+    target_note: str
+    target: str
+    relation: str
+
+
+class Patient(NamedTuple):
+    """All of a patient's notes as one timeline, earliest first."""
+
+    patient_id: str
+    inputs: str
+    events: tuple[Event, ...]
+    joins: tuple[Join, ...]
 
 
 class NoteGraph(NamedTuple):
@@ -175,3 +298,4 @@ class NoteGraph(NamedTuple):
     knowledge: Knowledge
     draft: tuple[Link, ...] = ()
     timeline: tuple[Link, ...] = ()
+    dated: tuple[Link, ...] = ()

@@ -37,7 +37,13 @@ def _decode(array: pa.Array, hint: Any) -> list[Any]:
         values = _decode(array.flatten(), get_args(hint)[0])
         ends = array.offsets.to_pylist()
         return [tuple(values[a - ends[0] : b - ends[0]]) for a, b in pairwise(ends)]
-    columns = [_decode(array.field(name), field) for name, field in hint.__annotations__.items()]
+    # A field that an earlier format lacked takes its default.
+    columns = [
+        _decode(array.field(name), field)
+        if array.type.get_field_index(name) >= 0
+        else [hint._field_defaults[name]] * len(array)
+        for name, field in hint.__annotations__.items()
+    ]
     records = list(map(hint._make, zip(*columns, strict=True)))
     if not array.null_count:
         return records
@@ -71,7 +77,7 @@ def read(path: Path, record: type[R]) -> Iterator[R]:
             yield from from_table(record, file.read_row_group(group))
 
 
-def column(path: Path, name: str) -> list[Any]:
-    """One column, named by its dotted path, without the cost of the others."""
+def columns(path: Path, names: list[str]) -> pa.Table:
+    """Those named by their dotted paths, without the cost of the others."""
     with pq.ParquetFile(path) as file:
-        return list(file.read([name]).flatten().column(0).to_pylist())
+        return file.read(names, use_threads=False)
