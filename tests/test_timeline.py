@@ -1,68 +1,58 @@
-import math
-from collections import Counter
-from itertools import product
+"""Reconciling a note's pairs into one timeline."""
 
-import pytest
+from itertools import combinations
+
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import accuracy_score, f1_score
 
-from kgbuild.records import Link, Mention
+from kgbuild.records import Mention, Pair, Span
 from kgbuild.temporal.closure import Closure
-from kgbuild.temporal.labels import LABELS
-from kgbuild.temporal.pairs import candidate_pairs
-from kgbuild.temporal.scores import given_pairs
-from kgbuild.temporal.timeline import reconcile
+from kgbuild.temporal.labels import Scheme
+from kgbuild.temporal.timeline import Odds, reconcile
+
+SCHEMES = [Scheme(), Scheme.of(["CONTAINS", "BEGINS-ON", "SIMULTANEOUS"])]
 
 
-@st.composite
-def notes(draw, longest):
-    gaps = draw(st.lists(st.integers(2, 9), max_size=longest))
-    mentions = [Mention(str(i), sum(gaps[:i]), sum(gaps[:i]) + 1) for i in range(len(gaps))]
-    odds = st.tuples(*[st.integers(1, 100).map(lambda n: n / 100)] * 3)
-    return mentions, {pair: draw(odds) for pair in candidate_pairs(mentions)}
+def mentions_of(count):
+    return [Mention(str(n), n * n, n * n + 1) for n in range(count)]
 
 
-@given(notes(5))
-def test_the_timeline_is_the_likeliest_of_all_orders(note):
-    mentions, odds = note
-
-    def likelihood(times):
-        signs = ((times[int(a)] > times[int(b)]) - (times[int(a)] < times[int(b)]) for a, b in odds)
-        return math.prod(row[sign + 1] for row, sign in zip(odds.values(), signs, strict=True))
-
-    best = max(map(likelihood, product(range(len(mentions)), repeat=len(mentions))))
-    closure = Closure(reconcile(mentions, odds))
-    chosen = math.prod(row[LABELS.index(closure.relation(*pair))] for pair, row in odds.items())
-    assert chosen == pytest.approx(best, rel=1e-5)
+def timeline(rows, related=1.0):
+    pairs = [Pair(*ends) for ends in combinations("012", 2)]
+    odds = Odds(pairs, np.ones(3) * related, np.array(rows), np.ones(3))
+    return {link[:3] for link in reconcile(mentions_of(3), odds, Scheme(), {}, [])}
 
 
-@given(notes(20))
-def test_it_has_no_contradiction_and_no_implied_link_and_the_nearest_come_first(note):
-    mentions, odds = note
-    links = reconcile(mentions, odds)
-    assert not Closure(links).contradictory
-    assert all(Closure(links).relation(*pair) for pair in odds)
-    assert not any(Closure(set(links) - {link}).relation(*link[:2]) for link in links)
-    distances = [mentions[int(b)].start - mentions[int(a)].end for a, b, *_ in links]
-    assert distances == sorted(distances)
-
-
-def test_nothing_follows_from_two_things_before_a_third():
-    assert Closure([Link("a", "b", "BEFORE"), Link("c", "b", "BEFORE")]).relation("a", "c") is None
-
-
-def test_a_cycle_is_reported():
-    closure = Closure(
-        [Link("a", "b", "BEFORE"), Link("b", "c", "OVERLAP"), Link("a", "c", "AFTER")]
+@given(st.integers(0, 9), st.sampled_from(SCHEMES), st.integers(0, 1000))
+def test_it_has_no_contradiction_or_implied_link_and_never_goes_against_dates(count, scheme, seed):
+    chance, mentions = np.random.default_rng(seed), mentions_of(count)
+    pairs = [Pair(a.id, b.id) for a, b in combinations(mentions, 2)]
+    odds = Odds(
+        pairs,
+        chance.random(len(pairs)),
+        chance.dirichlet([1] * len(scheme.labels), len(pairs)),
+        chance.random(len(pairs)),
     )
-    assert closure.contradictory and closure.relation("a", "b") is None
+    spans = {
+        m.id: Span("calendar", *sorted(chance.integers(0, 9, 2).tolist())) for m in mentions[::2]
+    }
+    links = reconcile(mentions, odds, scheme, spans, [])
+    closure = Closure(links, scheme.intervals)
+    assert not closure.contradictions
+    assert not any(Closure(set(links) - {link}, scheme.intervals).implies(link) for link in links)
+    assert not any(link.relation.endswith("_INV") for link in links)
+    gaps = [abs(int(a) ** 2 - int(b) ** 2) for a, b, *_ in links]
+    assert gaps == sorted(gaps)
+    for a, b in ((a, b) for a in spans for b in spans if spans[a].high < spans[b].low):
+        assert closure.start(a) != closure.start(b)
+        assert not closure.points.precedes(closure.start(b), closure.start(a))
 
 
-@given(st.lists(st.tuples(*[st.sampled_from(LABELS)] * 2), min_size=1))
-def test_scores_agree_with_scikit_learn(outcomes):
-    gold, predicted = zip(*outcomes, strict=True)
-    scores = given_pairs(Counter(outcomes))
-    macro = f1_score(gold, predicted, labels=LABELS, average="macro", zero_division=0)
-    assert scores["macro_f1"] == pytest.approx(100 * macro)
-    assert scores["accuracy"] == pytest.approx(100 * accuracy_score(gold, predicted))
+def test_the_least_likely_link_of_a_cycle_gives_way():
+    before, after, doubtful = [0.9, 0.05, 0.05], [0.05, 0.05, 0.9], [0.5, 0.1, 0.4]
+    assert timeline([before, after, doubtful]) == {("0", "1", "BEFORE"), ("0", "2", "AFTER")}
+
+
+def test_an_unlikely_pair_gets_no_relation():
+    assert timeline([[0.9, 0.05, 0.05]] * 3, np.array([0.9, 0.1, 0.1])) == {("0", "1", "BEFORE")}

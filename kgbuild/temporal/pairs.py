@@ -2,25 +2,44 @@
 
 from collections.abc import Sequence
 
-from kgbuild.errors import KgbuildError
-from kgbuild.records import Mention, Note, Pair
-from kgbuild.temporal.labels import INVERSE, LABELS, fold
+from kgbuild.mentions import sections
+from kgbuild.mentions.sentences import sentences_of
+from kgbuild.records import LinkedNote, Mention, Note, NoteGraph, Pair
+from kgbuild.temporal.labels import Scheme, inverse
 
-# Each mention is paired with this many that follow it.
-REACH = 2
+# All in mentions. The caps keep the number of pairs in proportion to a note's length.
+_DRAFTED, _NEAR, _IN_SENTENCE, _NEXT_SENTENCE, _TO_TIME, _SAME_CONCEPT = 2, 3, 12, 6, 16, 200
+# A few long steps, so that one unrelated pair does not cut the timeline in two.
+_BRIDGES = (8, 16)
+_LISTS = (sections.HISTORY, sections.FAMILY, sections.ALLERGIES)
 
 
 def positions(mentions: Sequence[Mention]) -> dict[str, int]:
     return {mention.id: position for position, mention in enumerate(mentions)}
 
 
-def candidate_pairs(mentions: Sequence[Mention]) -> tuple[Pair, ...]:
-    """Chosen from the order of the mentions alone, so that no gold reaches a graph."""
-    return tuple(
-        Pair(first.id, second.id)
-        for position, first in enumerate(mentions)
-        for second in mentions[position + 1 : position + 1 + REACH]
-    )
+def drafted_pairs(mentions: Sequence[Mention]) -> list[tuple[int, int]]:
+    """The places of those that the patient graph is drafted over: each with the next two."""
+    count = len(mentions)
+    return [(a, b) for a in range(count) for b in range(a + 1, min(count, a + 1 + _DRAFTED))]
+
+
+def candidate_pairs(graph: NoteGraph) -> tuple[Pair, ...]:
+    """Chosen without gold, and in text order."""
+    mentions, sentences = graph.mentions, sentences_of(graph.text)
+    numbers = [sentences.number(mention.start) for mention in mentions]
+    chosen, last_seen = set(), dict[str, int]()
+    for b, second in enumerate(mentions):
+        for a in range(max(0, b - _TO_TIME), b):
+            apart, timed = numbers[b] - numbers[a], mentions[a].kind != second.kind
+            reach = (_IN_SENTENCE, _NEXT_SENTENCE, _NEAR)[min(apart, 2)]
+            if b - a <= reach or b - a in _BRIDGES or (timed and apart < 2):
+                chosen.add((a, b))
+        for concept in graph.anchors[b][:1]:
+            if concept in last_seen and b - last_seen[concept] <= _SAME_CONCEPT:
+                chosen.add((last_seen[concept], b))
+            last_seen[concept] = b
+    return tuple(Pair(mentions[a].id, mentions[b].id) for a, b in sorted(chosen))
 
 
 def gold_pairs(note: Note) -> tuple[Pair, ...]:
@@ -34,20 +53,20 @@ def asked_pairs(note: Note) -> tuple[Pair, ...]:
     return note.pairs or gold_pairs(note)
 
 
-def gold_labels(note: Note) -> dict[Pair, str]:
+def gold_labels(note: Note, scheme: Scheme = Scheme()) -> dict[Pair, str]:  # noqa: B008
     """Both directions of every gold link with a known label. A pair's first link wins."""
     labels: dict[Pair, str] = {}
-    for link in note.links:
-        if label := fold(link.relation):
-            labels.setdefault(Pair(link.source, link.target), label)
-            labels.setdefault(Pair(link.target, link.source), INVERSE[label])
+    for source, target, label, _ in scheme.links(note.links):
+        labels.setdefault(Pair(source, target), label)
+        labels.setdefault(Pair(target, source), inverse(label))
     return labels
 
 
-def require_known_labels(note: Note) -> None:
-    for link in note.links:
-        if not fold(link.relation):
-            raise KgbuildError(
-                f"Note {note.note_id} has a gold link labelled {link.relation!r}. Use "
-                f"{', '.join(LABELS)}, or a label of i2b2, THYME or E3C, and link the note again."
-            )
+def in_one_story(linked: LinkedNote, pairs: Sequence[Pair]) -> list[bool]:
+    """The order of two sections, or of the items of a past history, says nothing of time."""
+    note, sentences = linked.note, sentences_of(linked.note.text)
+    stories = {
+        mention.id: (context.section, context.section in _LISTS and sentences.number(mention.start))
+        for mention, context in zip(note.mentions, linked.contexts, strict=True)
+    }
+    return [stories[a] == stories[b] for a, b in pairs]

@@ -1,100 +1,95 @@
-"""From a probability for each candidate pair's labels to one timeline with no contradiction.
+"""From the candidate pairs' probabilities to one timeline with no contradiction.
 
-Events are points and OVERLAP is equality. Each mention is paired with the next `REACH`, so every
-cycle of pairs has a chord. Labels that agree within each run of `REACH + 1` mentions therefore
-agree throughout, and the likeliest such labelling can be found exactly, in linear time.
+Finding the likeliest order over arbitrary pairs is NP-hard. Links are taken from the likeliest
+down, each unless it contradicts those already taken, and what the dates prove is taken first.
 """
 
-import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
-from itertools import product
+from itertools import pairwise
+from typing import NamedTuple
 
-from networkx.utils import UnionFind
+import numpy as np
+from numpy.typing import NDArray
 
-from kgbuild.records import Link, Mention, Pair
-from kgbuild.temporal.labels import AFTER, BEFORE, LABELS, OVERLAP
-from kgbuild.temporal.pairs import REACH
+from kgbuild.records import Link, Mention, Pair, Span
+from kgbuild.temporal.closure import Closure, reduction
+from kgbuild.temporal.labels import Scheme, upright
+from kgbuild.temporal.pairs import positions
 
-_Order = tuple[int, ...]  # The rank in time of each of a few consecutive mentions.
-_SIGNS = {-1: BEFORE, 0: OVERLAP, 1: AFTER}
-
-
-def _ranks(values: Sequence[int]) -> _Order:
-    return tuple(sorted(set(values)).index(value) for value in values)
-
-
-@cache
-def _moves(order: _Order) -> list[tuple[_Order, tuple[int, ...]]]:
-    """Each place for one more mention: the order that results, and its sign against the others."""
-    spaced = [2 * rank for rank in order]
-    return [
-        (_ranks([*spaced, new][-REACH:]), tuple((old > new) - (old < new) for old in spaced))
-        for new in range(-1, max(spaced) + 2)
-    ]
+# A pair less likely than this to be related at all gets the answer "no relation".
+RELATED = 0.3
+_HABIT, _UNUSUAL = 0.35, 0.2
 
 
-def _likeliest(
-    ids: Sequence[str], probabilities: Mapping[Pair, Sequence[float]]
-) -> dict[tuple[int, int], int]:
-    scores: dict[_Order, float] = {(0,): 0.0}
-    steps = []
-    for new in range(1, len(ids)):
-        gains = [
-            [math.log(p + 1e-9) for p in probabilities[Pair(old, ids[new])]]
-            for old in ids[max(0, new - REACH) : new]
-        ]
-        best: dict[_Order, tuple[float, _Order, tuple[int, ...]]] = {}
-        for order, score in scores.items():
-            for after, signs in _moves(order):
-                total = score + sum(gain[sign + 1] for gain, sign in zip(gains, signs, strict=True))
-                if after not in best or total > best[after][0]:
-                    best[after] = total, order, signs
-        scores = {order: step[0] for order, step in best.items()}
-        steps.append(best)
-    chosen = {}
-    order = max(scores, key=scores.__getitem__)
-    for new in range(len(ids) - 1, 0, -1):
-        _, order, signs = steps[new - 1][order]
-        chosen.update({(old, new): sign for old, sign in enumerate(signs, new - len(signs))})
-    return chosen
+class Odds(NamedTuple):
+    """Each pair's chance of being related, of each label if so, and of being linked by people."""
+
+    pairs: Sequence[Pair]
+    related: NDArray[np.float64]
+    labels: NDArray[np.float64]
+    usual: NDArray[np.float64]
 
 
-def _unimplied(
-    signs: Mapping[tuple[int, int], int], nearest: list[tuple[int, int]]
-) -> list[tuple[int, int]]:
-    moments, kept = UnionFind(), set()
-    for a, b in nearest:
-        if not signs[a, b] and moments[a] != moments[b]:
-            moments.union(a, b)
-            kept.add((a, b))
-    both = {**signs, **{(b, a): -sign for (a, b), sign in signs.items()}}
-    # With every cycle chorded, two moments that have a third between them show it in a triangle.
-    covered = {
-        frozenset((moments[a], moments[b]))
-        for (a, b), offset in product(nearest, range(-REACH, REACH + 1))
-        if signs[a, b] == both.get((a, a + offset)) == both.get((a + offset, b))
-    }
-    for a, b in nearest:
-        if signs[a, b] and (ends := frozenset((moments[a], moments[b]))) not in covered:
-            covered.add(ends)
-            kept.add((a, b))
-    return [pair for pair in nearest if pair in kept]
+def _pin(closure: Closure, spans: Mapping[str, Span]) -> None:
+    """Puts each dated mention between two midnights, so that no link can go against the dates."""
+    points = closure.points
+    midnights: dict[str, dict[int, int]] = defaultdict(dict)
+    for origin, low, high in spans.values():
+        for edge in (low, None if high is None else high + 1):
+            if edge is not None and edge not in midnights[origin]:
+                midnights[origin][edge] = points.new()
+    for own in midnights.values():
+        for first, second in pairwise(sorted(own)):
+            points.order(own[first], own[second])
+    for mention, (origin, low, high) in spans.items():
+        if low is not None:
+            points.order(midnights[origin][low], closure.start(mention))
+        if high is not None:
+            points.order(closure.start(mention), midnights[origin][high + 1])
 
 
 def reconcile(
-    mentions: Sequence[Mention], probabilities: Mapping[Pair, Sequence[float]]
+    mentions: Sequence[Mention],
+    odds: Odds,
+    scheme: Scheme,
+    spans: Mapping[str, Span],
+    stated: Sequence[Link],
 ) -> tuple[Link, ...]:
-    """The likeliest timeline, less the links that the others imply, the nearest first.
+    """The timeline, less the links that the others imply, the nearest in the text first."""
+    ids, intervals = [mention.id for mention in mentions], scheme.intervals
+    closure, place = Closure((), intervals, ids), positions(mentions)
+    _pin(closure, spans)
+    taken = [link for link in stated if closure.add(link)]
+    chances, rejected = odds.labels * odds.related[:, None], []
+    best, rows = chances.argmax(1).tolist(), chances.round(4).tolist()
 
-    `probabilities` has, for each candidate pair, one number for each of `LABELS`.
-    """
-    ids = [mention.id for mention in mentions]
-    signs = _likeliest(ids, probabilities)
-    nearest = sorted(signs, key=lambda p: (mentions[p[1]].start - mentions[p[0]].end, p))
-    links = []
-    for a, b in _unimplied(signs, nearest):
-        label = _SIGNS[signs[a, b]]
-        chance = probabilities[Pair(ids[a], ids[b])][LABELS.index(label)]
-        links.append(Link(ids[a], ids[b], label, round(chance, 4)))
-    return tuple(links)
+    def linked(row: int, label: int) -> Link:
+        source, target = odds.pairs[row]
+        return Link(source, target, scheme.labels[label], rows[row][label])
+
+    for row in np.argsort(-odds.labels.max(1), kind="stable").tolist():
+        link = linked(row, best[row])
+        if odds.related[row] >= RELATED:
+            if closure.add(link):
+                taken.append(link)
+            else:
+                rejected.append(row)
+    # What the others make of a rejected pair may be the only way to tell its order from the dates.
+    for row in rejected:
+        if (label := closure.relation(*odds.pairs[row])) in scheme.labels:
+            taken.append(linked(row, scheme.labels.index(label)))
+    # Of links that imply one another, the sure and usual ones stay.
+    usual = dict(zip(odds.pairs, (odds.usual**_HABIT).tolist(), strict=True))
+    taken.sort(
+        key=lambda link: (
+            -(link.probability or 0)
+            * usual.get(Pair(*sorted(link[:2], key=place.__getitem__)), _UNUSUAL)
+        )
+    )
+
+    def distance(link: Link) -> tuple[int, int, int]:
+        a, b = sorted((place[link.source], place[link.target]))
+        return mentions[b].start - mentions[a].end, a, b
+
+    return tuple(sorted(map(upright, reduction(taken, intervals, ids)), key=distance))
