@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from kgbuild import limits
 from kgbuild.errors import KgbuildError
 from kgbuild.files import new_file, reading
 
@@ -20,20 +21,27 @@ def first_problem(error: ValidationError) -> str:
     return f"{field}: {problem['msg']}" if field else problem["msg"]
 
 
-def read_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
+def parsed_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T | KgbuildError]]:
+    """A bad line gives an error in its place, and the rest still come."""
     parse = TypeAdapter(shape).validate_json
     with reading(path) as stream:
-        for number, line in enumerate(stream, 1):
+        for number, line in enumerate(limits.lines(stream, path), 1):
             if line.isspace():
                 continue
             try:
-                yield number, parse(line.rstrip())
+                # Files that were joined may each have begun with a byte-order mark.
+                yield number, parse(line.removeprefix("\ufeff").rstrip())
             except ValidationError as error:
                 problem = first_problem(error).replace("at line 1 column", "at column")
-                raise KgbuildError(
-                    f"{path}, line {number}: {problem}. Correct the line, which must be one whole "
-                    "JSON object."
-                ) from None
+                fix = "Correct the line, which must be one whole JSON object."
+                yield number, KgbuildError(f"{path}, line {number}: {problem}. {fix}")
+
+
+def read_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
+    for number, row in parsed_lines(path, shape):
+        if isinstance(row, KgbuildError):
+            raise row
+        yield number, row
 
 
 def write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> int:

@@ -4,15 +4,11 @@ from collections import Counter
 
 import pytest
 from helpers import exported, note, write_jsonl
+from helpers import read_notes as read
 
 import kgbuild
 from kgbuild import KgbuildError
-from kgbuild.notes import read_notes
 from kgbuild.temporal.pairs import gold_labels, gold_pairs
-
-
-def read(path, skipped=None):
-    return read_notes([path], Counter() if skipped is None else skipped)
 
 
 def brat(folder, text, standoff):
@@ -99,7 +95,7 @@ def test_a_file_as_windows_saves_it_reads_the_same(tmp_path):
 def test_a_bad_line_is_named_but_not_quoted(tmp_path, line, cause):
     (tmp_path / "n.jsonl").write_text(f'{{"text": "fine"}}\n{line}\n')
     with pytest.raises(KgbuildError, match=rf"n\.jsonl, line 2.*{cause}") as caught:
-        read(tmp_path / "n.jsonl")
+        kgbuild.link(tmp_path / "n.jsonl", tmp_path / "w")
     assert "SECRET" not in str(caught.value)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,12 @@ from typing import Any
 from lxml import etree
 
 from kgbuild.errors import KgbuildError
-from kgbuild.files import plain_name, reading
-from kgbuild.records import GoldConcept, Link, Mention, Note
+from kgbuild.files import plain_name
+from kgbuild.notes.anafora import properties_of
+from kgbuild.records import Attribute, GoldConcept, Link, Mention, Note
 
 _XMI = "{http://www.omg.org/XMI}"
+ROOT = f"{_XMI}XMI"
 _LAYERS = {"EVENT": ("event", "TLINK"), "TIMEX3": ("time", "timexLink")}
 
 
@@ -26,13 +27,15 @@ def _note(name: str, root: Any) -> Note:
     # XMI counts UTF-16 units.
     units = accumulate((1 + (char > "\uffff") for char in text), initial=0)
     offset = {str(unit): point for point, unit in enumerate(units)}
-    mentions, links = [], []
+    mentions, links, attributes = [], [], list[Attribute]()
     for layer, (kind, holds) in _LAYERS.items():
         for item in layers[layer]:
             source, label = item[f"{_XMI}id"], item.get("timex3Class")
             mentions.append(
                 Mention(source, offset[item["begin"]], offset[item["end"]], kind, label)
             )
+            kept = ("docTimeRel", "polarity", "contextualModality")
+            attributes += properties_of(source, {key: item.get(key, "") for key in kept})
             for reference in item.get(holds, "").split():
                 link = by_id.get(reference, {})
                 links.append(Link(source, link.get("target", ""), link.get("role", "")))
@@ -43,24 +46,23 @@ def _note(name: str, root: Any) -> Note:
     ]
     dates = re.findall(r"^\d{4}-\d\d-\d\d$", (layers["METADATA"] or [{}])[0].get("docTime", ""))
     date = dates[0] if dates else None
-    return Note(name, name, text, date, tuple(mentions), tuple(links), (), tuple(gold))
+    return Note(
+        name,
+        name,
+        text,
+        date,
+        tuple(mentions),
+        tuple(links),
+        (),
+        tuple(gold),
+        True,
+        tuple(attributes),
+    )
 
 
-def read(path: Path) -> Iterator[tuple[str, Note]]:
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding="utf-8")
-    with reading(path) as stream:
-        try:
-            root = etree.fromstring(stream.read().encode(), parser)
-        except etree.XMLSyntaxError as error:
-            raise KgbuildError(
-                f"{path}, line {error.lineno}: not well-formed XML. Is the file complete?"
-            ) from None
-    if root.tag != f"{_XMI}XMI":
-        raise KgbuildError(
-            f"{path}: the only XML that kgbuild reads is E3C's XMI, and this is not."
-        )
+def read(path: Path, root: Any) -> Note:
     try:
-        yield str(path), _note(plain_name(path).stem, root)
+        return _note(plain_name(path).stem, root)
     except (KeyError, IndexError):
         raise KgbuildError(
             f"{path}: the text (sofaString) is missing, or an annotation's offsets lie outside it."
