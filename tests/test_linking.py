@@ -86,11 +86,11 @@ def test_scispacy_links_by_likeness_on_the_same_vocabulary(tmp_path, pack):
         assert (mention["cui"], mention["candidates"][0]["match"]) == ("C0020538", "scispacy")
 
 
-def test_without_mentions_the_vocabulary_finds_events(tmp_path, pack):
+def test_without_mentions_events_are_found_and_linked(tmp_path, pack):
     source = write_jsonl(tmp_path / "n.jsonl", [{"text": "All had chest pain, then aspirin."}])
     kgbuild.link(source, tmp_path / "w", pack)
     found = exported(tmp_path / "w")["n-1"]["mentions"]
-    assert [mention["text"] for mention in found] == ["chest pain", "aspirin"]
+    assert [mention["concept"] for mention in found] == ["chest pain", "aspirin"]
 
 
 def test_link_and_status_report_coverage(tmp_path, pack):

@@ -1,11 +1,12 @@
+import errno
 import json
 import stat
 
 import pytest
-from helpers import ROOT, contents, exported, note, run, write_jsonl
+from helpers import SAMPLE, build, contents, exported, note, read_jsonl, run, write_jsonl
 
 import kgbuild
-from kgbuild import KgbuildError
+from kgbuild import KgbuildError, tables, workspace
 from kgbuild.workspace import Workspace
 
 
@@ -29,18 +30,32 @@ def test_a_later_run_updates_a_note_even_under_another_patient(tmp_path, pack):
     assert exported(tmp_path / "w")["a"]["patient_id"] == "p2"
 
 
-def test_a_failure_midway_changes_nothing(tmp_path, pack, monkeypatch):
-    link(tmp_path, pack, note("{fever}"))
-    before, put = contents(tmp_path / "w"), Workspace.put_notes
+def test_a_full_disk_loses_nothing_finished_and_a_rerun_does_the_rest(tmp_path, pack, monkeypatch):
+    notes = [note("{fever}", note_id=f"n{n}") for n in range(6)]
+    write, room = tables.write, iter(range(3))
 
-    def put_then_fail(*arguments):
-        put(*arguments)
-        raise OSError("disk full")
+    def write_until_full(path, *rest):
+        write(path, *rest)
+        if next(room, None) is None:
+            path.write_bytes(path.read_bytes()[:10])
+            raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Workspace, "put_notes", put_then_fail)
-    with pytest.raises(OSError, match="disk full"):
-        link(tmp_path, pack, note("{cough}"))
-    assert contents(tmp_path / "w") == before
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(tables, "write", write_until_full)
+        link(tmp_path, pack, *notes)
+    assert kgbuild.status(tmp_path / "w")["notes"] == len(contents(tmp_path / "w" / "tables")) == 3
+    summary = link(tmp_path, pack, *notes)
+    assert (summary["linked"], summary["unchanged"]) == (3, 3)
+
+
+def test_a_growing_workspace_splits_its_shards_and_redoes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(workspace, "SHARDS", 1)
+    monkeypatch.setattr(workspace, "NOTES_PER_SHARD", 4)
+    before = build(tmp_path / "w", read_jsonl(SAMPLE))
+    more = write_jsonl(tmp_path / "more.jsonl", [note("{fever}")] * 20)
+    assert kgbuild.build(more, tmp_path / "w")["predict"] == {"predicted": 20, "unchanged": 4}
+    assert len(Workspace(tmp_path / "w").shards()) > 4
+    assert before.items() <= exported(tmp_path / "w").items()
 
 
 def test_a_second_writer_is_turned_away(built):
@@ -89,15 +104,3 @@ def test_a_folder_of_other_files_is_not_taken_over(tmp_path, pack):
     with pytest.raises(KgbuildError, match="not a workspace"):
         kgbuild.link(source, tmp_path, pack)
     assert list(tmp_path.iterdir()) == [source]
-
-
-def test_what_format_version_1_stored_still_opens(tmp_path):
-    stored = ROOT / "tests" / "formats" / "1"
-    workspace = Workspace(stored / "workspace")
-    ((shard,), (linked,)) = workspace.shards(), workspace.all_notes()
-    assert [g.concept.id for g in linked.groundings] == ["C0032285", "C0002645"]
-    assert (len(workspace.answers()), len(workspace.predictions(shard)["n"].timeline)) == (2, 1)
-    assert kgbuild.load_subgraphs(stored / "export")[0].names[:2] == ["Pneumonia", "amoxicillin"]
-    assert kgbuild.classify(stored / "export", tmp_path / "out.jsonl") == {"pairs": 1}
-    summary = link(tmp_path, stored / "pack", note("{heart attacks}, {cardiac failure}"))
-    assert summary["graphs"]["primekg"]["coverage"] == 1

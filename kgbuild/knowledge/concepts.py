@@ -34,10 +34,13 @@ class Concepts:
         self.groups: dict[str, int] = defaultdict(int)  # As `groups.bits`.
         self.nodes: dict[str, list[int]] = {}  # Places in the list given to `join`.
         self._labelled: set[str] = set()
+        self._children: dict[str, list[str]] = defaultdict(list)
         self._same: dict[str, set[str]] = defaultdict(set)
 
     def add(self, entries: Iterable[Entry]) -> None:
-        for concept, name, synonyms, same_as, kinds, _ in entries:
+        for concept, name, synonyms, same_as, kinds, parents in entries:
+            for parent in parents:
+                self._children[parent].append(concept)
             if name or synonyms:
                 names = self.names.setdefault(concept, [])
                 if name:
@@ -104,6 +107,7 @@ class Concepts:
         for term in open_vocabulary(phenotype_ontology()) if lacking else ():
             if term.id in lacking:
                 self.add([Entry(term.id, same_as=list(filter(is_cui, term.same_as)))])
+            self.add([Entry(term.id, parents=term.parents)])
             for parent in term.parents:
                 children[parent].append(term.id)
         others = [branch for branch in children[_HPO_ROOT] if branch != _ABNORMALITY]
@@ -142,6 +146,24 @@ class Concepts:
                 if rows:
                     self.nodes[concept] = rows
                     self.groups[concept] |= _node_bit(clinical[rows[0]])
+
+    def narrower(self) -> dict[str, set[str]]:
+        """Each concept's children. An id that has no concept here is passed through."""
+
+        def concepts(identifier: str) -> list[str]:
+            return [home for home in self._homes(identifier) if home in self.names]
+
+        found = defaultdict(set)
+        for parent, children in self._children.items():
+            if above := concepts(parent):
+                waiting, seen = list(children), set(children)
+                for child in waiting:
+                    if not (below := concepts(child)):
+                        waiting += (further := set(self._children.get(child, ())) - seen)
+                        seen |= further
+                    for home in above:
+                        found[home].update(below)
+        return found
 
     def __iter__(self) -> Iterator[tuple[str, list[str]]]:
         """Each concept, in order, with its distinct names, its own first."""

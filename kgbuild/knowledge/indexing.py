@@ -3,6 +3,7 @@
 import gc
 import logging
 from array import array
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -95,9 +96,12 @@ def _write_concepts(folder: Path, concepts: Concepts) -> int:
         counts.append(len(own))
         names += own
         hashes.extend([key_hash(keys.key(name)) for name in own])
+    narrower = concepts.narrower()
+    children = [sorted(bisect_left(ids, child) for child in narrower.get(c, ())) for c in ids]
     _write(
         folder,
         "concepts",
+        children=pa.array(children, pa.list_(pa.int32())),
         id=_text(ids),
         name=_text(labels),
         groups=np.array([concepts.groups.get(concept, 0) for concept in ids], np.int8),

@@ -88,14 +88,27 @@ class Neighbourhoods:
             for a, kind, b in part
         )
         nodes = {row: self._pack.node(row) for a, _, b in edges for row in (a, b)}
-        facts = []
-        for a, kind, b in edges:
-            head, tail = nodes[a], nodes[b]
-            if _reads_backwards(head, tail):
-                head, tail = tail, head
-            relation, shown = self._pack.relations[kind]
-            facts.append(Fact(head.id, relation, tail.id, CURATED, shown))
-        return Knowledge(tuple(nodes.values()), tuple(facts))
+        return Knowledge(tuple(nodes.values()), tuple(map(self._fact, edges)))
+
+    def _fact(self, edge: _Edge) -> Fact:
+        head, tail = self._pack.node(edge[0]), self._pack.node(edge[2])
+        if _reads_backwards(head, tail):
+            head, tail = tail, head
+        relation, shown = self._pack.relations[edge[1]]
+        return Fact(head.id, relation, tail.id, CURATED, shown)
+
+    def all_nodes(self) -> Iterator[Concept]:
+        return map(self._pack.node, range(self._pack.node_count))
+
+    def all_facts(self) -> Iterator[Fact]:
+        """Each of PrimeKG's edges once."""
+        for row in range(self._pack.node_count):
+            neighbours, kinds = self._pack.edges(row)
+            onward = neighbours > row
+            for kind, other in zip(
+                kinds[onward].tolist(), neighbours[onward].tolist(), strict=True
+            ):
+                yield self._fact((row, kind, other))
 
 
 _SUBJECTS = {"drug": 0, "exposure": 1, "disease": 2, "effect/phenotype": 3, "anatomy": 4}

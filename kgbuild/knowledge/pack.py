@@ -75,6 +75,21 @@ class Pack:
         row = bisect_left(ids, concept, key=lambda value: value.as_py())
         return row if row < len(ids) and ids[row].as_py() == concept else None
 
+    def narrower(self, concept: str) -> set[str]:
+        """All the concepts below one. A pack of format version 1 has no hierarchy."""
+        row, children = self.row_of(concept), self._concepts.get("children")
+        if row is None or children is None:
+            return set()
+        waiting, seen = [row], {row}
+        for each in waiting:
+            waiting += (new := set(children[each].as_py()) - seen)
+            seen |= new
+        return {self._concepts["id"][each].as_py() for each in seen - {row}}
+
+    @property
+    def node_count(self) -> int:
+        return len(self._edge_bounds) - 1
+
     def rows_by_name(self) -> dict[str, list[int]]:
         """The whole vocabulary, in memory."""
         found = defaultdict(list)

@@ -84,6 +84,13 @@ def _mrsty(path: Path) -> Iterator[Entry]:
         yield Entry(row[0], groups=(groups.of_semantic_type(row[1]),))
 
 
+def _mrrel(path: Path) -> Iterator[Entry]:
+    for row in _fields(path, "|", 16):
+        # Without "isa", a parent may be a mere heading in some source's table of contents.
+        if row[3] == "PAR" and row[14] == "N" and (row[7] == "inverse_isa" or row[10] == "MSH"):
+            yield Entry(row[0], parents=(row[4],))
+
+
 class _KbLine(TypedDict):
     concept_id: str
     canonical_name: str
@@ -109,7 +116,7 @@ def _obo_term(frame: fastobo.term.TermFrame) -> Iterator[Entry]:
         elif isinstance(clause, fastobo.term.XrefClause):
             same_as += _references(str(clause.xref.id))
         elif isinstance(clause, fastobo.term.IsAClause):
-            parents.append(str(clause.term))
+            parents.append(_own_id(str(clause.term)))
         elif isinstance(clause, fastobo.term.IsObsoleteClause) and clause.obsolete:
             return
     yield Entry(_own_id(str(frame.id)), name, synonyms, same_as, parents=parents)
@@ -129,9 +136,14 @@ def _obo(path: Path) -> Iterator[Entry]:
 
 
 def _mesh(path: Path) -> Iterator[Entry]:
+    codes = {}
     for code, name, synonyms, trees, *_ in _fields(path, "\t", 4):
         kinds = [groups.of_mesh_tree(number) for number in _split(trees)]
+        codes.update(dict.fromkeys(_split(trees), f"MESH:{code}"))
         yield Entry(f"MESH:{code}", name, _split(synonyms), (), kinds)
+    for number, code in codes.items():
+        if parent := codes.get(number.rpartition(".")[0]):
+            yield Entry(code, parents=(parent,))
 
 
 def _sssom(path: Path) -> Iterator[Entry]:
@@ -182,7 +194,8 @@ def _site(path: Path) -> Iterator[Entry]:
         ]
         synonyms = names + _split(row.get("synonyms") or row.get("aliases", ""))
         same_as = _references(*_split(row.get("same_as", "")))
-        yield Entry(_own_id(ids[0]), names[0], synonyms, same_as, kinds)
+        parents = list(map(_own_id, _split(row.get("parents", ""))))
+        yield Entry(_own_id(ids[0]), names[0], synonyms, same_as, kinds, parents)
 
 
 _Reader = Callable[[Path], Iterator[Entry]]
@@ -191,6 +204,7 @@ _BY_START: dict[str, _Reader] = {
     r"format-version:|\[Term\]": _obo,
     r"\w+\|[A-Z]{3}\|": _mrconso,
     r"\w+\|T\d{3}\|": _mrsty,
+    r"C\d{7}\|\w*\|\w*UI\||C\d{7}\|\w*\|CODE\|": _mrrel,
     r"[CD]\d{6,9}\t[^\t]*\t[^\t]*\t": _mesh,
 }
 _BY_COLUMNS: dict[tuple[str, ...], _Reader] = {
@@ -226,7 +240,7 @@ def _umls_files(folder: Path) -> list[Path]:
     names = found.get("MRCONSO.RRF") or found.get("RXNCONSO.RRF")
     if not names:
         raise KgbuildError(f"{folder}: no MRCONSO.RRF here. Name UMLS's META folder, or a file.")
-    return [names, found["MRSTY.RRF"]] if "MRSTY.RRF" in found else [names]
+    return [names, *(found[name] for name in ("MRSTY.RRF", "MRREL.RRF") if name in found)]
 
 
 def open_vocabulary(path: Path) -> Iterator[Entry]:

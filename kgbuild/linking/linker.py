@@ -1,6 +1,7 @@
 """Linking a note's mentions: search each reading, drop what does not fit, rank the rest."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from kgbuild.errors import KgbuildError
@@ -21,7 +22,22 @@ _FITS = {
     kinds.TREATMENT: groups.bits(groups.DRUG, groups.PROCEDURE, groups.OTHER),
     kinds.OCCURRENCE: groups.bits(groups.PROCEDURE, groups.OTHER, groups.DISORDER),
 }
-_EVENTS = groups.bits(groups.DISORDER, groups.DRUG, groups.PROCEDURE)
+_EVENTS = {
+    groups.DISORDER: "Disease_disorder",
+    groups.DRUG: "Medication",
+    groups.PROCEDURE: "Therapeutic_procedure",
+}
+# Vocabularies list these among the disorders.
+_NO_EVENTS = frozenset(
+    keys.words(
+        "left right sided bilateral unilateral mild moderate severe severity profound borderline "
+        "acute subacute chronic progressive recurrent transient stable episodic frequent onset "
+        "proximal distal central peripheral lateral focal diffuse generalized "
+        "generalised localized localised sporadic "
+        "low high grade i ii iii iv all child adult infant disease disorder condition syndrome "
+        "position soft sterile tender blood glass lead water oxygen healthy affected"
+    )
+)
 _Query = tuple[tuple[Reading, ...], str | None]
 
 
@@ -68,13 +84,19 @@ class Linker:
         self._overrides = {_spelling(text): cui for text, cui in (overrides or {}).items()}
         self._hits: dict[str, list[Hit]] = {}
         self._linked: dict[_Query, Linked] = {}
+        self.type_of = lru_cache(maxsize=50_000)(self._type_of)
 
     def link_strings(self, texts: Sequence[str]) -> list[Linked]:
         """With no note around them."""
         return self._link([((Reading(" ".join(text.split())),), None) for text in texts])
 
-    def link_note(self, text: str, mentions: Sequence[Mention]) -> list[Linked]:
-        """One result for each mention. Times are not linked."""
+    def link_note(
+        self, text: str, mentions: Sequence[Mention], guessed: bool = False
+    ) -> list[Linked]:
+        """One result for each mention. Times are not linked.
+
+        A type that was `guessed` gives way to a name that takes in the words around the mention.
+        """
         events = [mention for mention in mentions if mention.kind == "event"]
         wanted = {token for mention in events for token in TOKEN.findall(mention.words(text))}
         defined = abbreviations.definitions(text, wanted)
@@ -85,7 +107,13 @@ class Linker:
                 queries.append(((Reading(mention.words(text)),), None))
             else:
                 queries.append((reader.readings(mention), kinds.kind_of(mention.type)))
-        linked = iter(self._link(queries))
+        results = self._link(queries)
+        for place, (ways, _) in enumerate(queries if guessed else ()):
+            if not results[place].grounding.candidates:
+                (untyped,) = self._link([(ways, None)])
+                if any(MODIFIERS in best.match for best in untyped.grounding.candidates[:1]):
+                    results[place] = untyped
+        linked = iter(results)
         return [next(linked) if m.kind == "event" else Linked(Grounding()) for m in mentions]
 
     def of_concept(self, concept: Concept) -> Linked:
@@ -96,22 +124,33 @@ class Linker:
         found = self.pack.concept(row)
         return self._grounded([(Candidate(found.id, found.name, 1.0, found.name, "id"), found)])
 
-    def is_name(self, text: str) -> bool:
-        """Whether the words themselves, and no fewer, name a disorder, a drug or a procedure."""
+    def _type_of(self, text: str) -> str | None:
+        """If the words themselves, and no fewer, name a disorder, a drug or a procedure."""
         found = keys.words(text)
-        if not found or not keys.FILLERS.isdisjoint((found[0], found[-1])):
-            return False
-        return any(
-            concept.groups & _EVENTS and _plausible(hit, concept, Reading(text), None)
+        if (
+            not found
+            or not keys.FILLERS.isdisjoint((found[0], found[-1]))
+            or _NO_EVENTS.issuperset(found)
+        ):
+            return None
+        types = (
+            name
             for hit in same_name(self.pack, text, found)
             for concept in [self.pack.concept(hit.row)]
+            if _plausible(hit, concept, Reading(text), None)
+            and len(keys.words(hit.term)) == len(found)
+            # Some vocabularies list "liver" as a name of "liver neoplasm".
+            and not set(keys.words(hit.term)) < set(keys.words(concept.name))
+            for group, name in _EVENTS.items()
+            if concept.groups & groups.bits(group)
         )
+        return next(types, None)
 
     def _overridden(self, text: str) -> bool:
         return bool(self._overrides) and _spelling(text) in self._overrides
 
     def _link(self, queries: Sequence[_Query]) -> list[Linked]:
-        if len(self._hits) > 500_000:
+        if len(self._hits) > 100_000:
             self._hits.clear()
             self._linked.clear()
         texts = dict.fromkeys(reading.text for ways, _ in queries for reading in ways)

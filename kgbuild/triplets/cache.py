@@ -1,6 +1,8 @@
 """Raw replies, one file each, so that a killed run keeps them and workspaces can share them."""
 
 import json
+from collections.abc import Container
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,3 +29,14 @@ class ReplyCache:
         entry = {"concept": concept, "model": request["model"], "reply": reply._asdict()}
         with files.new_file(self._path(request)) as scratch:
             scratch.write_text(json.dumps(entry), encoding="utf-8")
+
+
+def remove_replies(folder: Path, concepts: Container[str]) -> int:
+    """Those about any of these names, and any that a killed run left half written."""
+    count = 0
+    for file in (*folder.glob("*.json"), *folder.glob(f"{files.PARTIAL}*")):
+        with suppress(ValueError, KeyError, TypeError):
+            if file.suffix != ".json" or json.loads(file.read_bytes())["concept"] in concepts:
+                file.unlink()
+                count += 1
+    return count

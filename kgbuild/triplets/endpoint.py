@@ -3,15 +3,18 @@
 import ipaddress
 import ssl
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+import httpx2
 import openai
 
 from kgbuild.errors import KgbuildError
 from kgbuild.options import EndpointOptions
 
+_LONGEST_BODY = 4_000_000
 LONGEST_REPLY = 200_000
 
 
@@ -70,7 +73,7 @@ class Endpoint:
                 trust_env=False,
                 follow_redirects=False,
                 verify=verify,
-                event_hooks={"request": [self._own_headers]},
+                event_hooks={"request": [self._own_headers], "response": [_cap]},
             ),
         )
 
@@ -149,8 +152,11 @@ class Endpoint:
             spent = (usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else (0, 0)
         except openai.APITimeoutError:
             raise NoReply("timed out", outage=True) from None
-        except openai.APIConnectionError:
-            raise NoReply("no connection", outage=True) from None
+        except openai.APIConnectionError as error:
+            own = error.__cause__
+            raise (
+                own if isinstance(own, NoReply) else NoReply("no connection", outage=True)
+            ) from None
         except openai.APIStatusError as error:
             self._stop_if_refused(error.status_code, self._served)
             raise NoReply(f"HTTP {error.status_code}", _is_busy(error.status_code)) from None
@@ -162,6 +168,28 @@ class Endpoint:
         if len(text) > LONGEST_REPLY:
             raise NoReply(f"over {LONGEST_REPLY:,} characters")
         return Reply(text.encode(errors="replace").decode(), choice.finish_reason, *spent)
+
+
+class _Capped(httpx2.SyncByteStream):
+    """A server that never stops sending must not fill the memory."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._stream:
+            if (size := size + len(chunk)) > _LONGEST_BODY:
+                raise NoReply(f"over {LONGEST_REPLY:,} characters")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def _cap(response: Any) -> None:
+    response.headers.pop("content-encoding", None)  # None was asked for, and it could hide a bomb.
+    response.stream = _Capped(response.stream)
 
 
 def _is_busy(status: int) -> bool:

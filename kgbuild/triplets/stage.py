@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from kgbuild.knowledge import keys
@@ -46,6 +47,12 @@ def generate(
             log.info("The model is blank: give --llm, or the endpoint's first will be used.")
         requests = [asker.request(name) for name in asker.due(names)]
         return {**summary, "url": f"{asker.url}/chat/completions", "requests": requests}
+    # `forget` has to know where replies are, and whether any are about no note.
+    workspace.settings["terms"] = workspace.settings.get("terms") or terms is not None
+    if options.cache:
+        caches = {*workspace.settings.get("caches", ()), str(Path(options.cache).resolve())}
+        workspace.settings["caches"] = sorted(caches)
+        workspace.commit()
     asker.ask(names)
     served[asker.url] = asker.model
     grounder, answers, answered = Grounder(linker), workspace.answers(), 0
