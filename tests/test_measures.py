@@ -5,21 +5,27 @@ import csv
 import kgbuild
 from kgbuild.knowledge.pack import Pack
 from kgbuild.linking.linker import Linker
-from kgbuild.linking.scores import best_cui, score
+from kgbuild.linking.scores import best_cui, score, score_workspace
+from kgbuild.workspace import Workspace
 
 
-def test_maccrobat_coverage_and_given_pairs(data, benchmark_pack, tmp_path):
+def test_maccrobat_coverage_relations_and_mentions(data, benchmark_pack, tmp_path):
     summary = kgbuild.build(data / "maccrobat" / "test", tmp_path / "w", benchmark_pack)
     assert summary["link"]["graphs"]["primekg"]["coverage"] >= 0.30
     scores = kgbuild.evaluate(tmp_path / "w")
     assert (scores["pairs"], scores["notes_seen_in_training"]) == (1595, 0)
     assert round(scores["majority"]["macro_f1"], 1) == 28.9
-    assert scores["given_pairs"]["macro_f1"] > 59.7
+    assert [round(scores["majority"][name], 1) for name in ("timeline", "closure")] == [11.4, 63.2]
+    assert scores["given_pairs"]["macro_f1"] >= 66
+    assert scores["timeline"]["macro_f1"] >= 65
+    assert scores["closure"]["f1"] >= 71
+    assert scores["raw_text"]["mentions"]["f1"] >= 80
+    assert scores["negation"]["f1"] >= 70
 
 
 def test_e3c_linking(data, benchmark_pack, tmp_path):
     kgbuild.link(data / "e3c" / "test", tmp_path / "w", benchmark_pack)
-    scores = kgbuild.evaluate(tmp_path / "w")["linking"]
+    scores = score_workspace(Workspace(tmp_path / "w"))["linking"]
     assert scores["mentions"] == 293 and scores["f1"] >= 72
 
 

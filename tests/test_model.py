@@ -1,41 +1,16 @@
 import random
 import socket
 
+import numpy as np
 import pytest
-from helpers import SAMPLE, exported, note, read_jsonl, write_jsonl
+from helpers import SAMPLE, build, by_kind, exported, note, read_jsonl, run, timed_note, with_links
 
 import kgbuild
-from kgbuild import KgbuildError, models
+from kgbuild import models
 from kgbuild.graph.merged import Sources
-from kgbuild.graph.subgraphs import subgraphs
-from kgbuild.models.drafter import out_of_fold
-from kgbuild.temporal.labels import INVERSE, LABELS
+from kgbuild.temporal.labels import LABELS, inverse
 from kgbuild.temporal.pairs import candidate_pairs
 from kgbuild.workspace import Workspace
-
-
-def with_links(label_of, **fields):
-    """The sample notes, with a made-up gold link from each mention to the next."""
-    return [
-        {
-            **row,
-            "links": [
-                {"source": a["id"], "target": b["id"], "relation": label_of(row, b)}
-                for a, b in zip(row["mentions"], row["mentions"][1:], strict=False)
-            ],
-            **fields,
-        }
-        for row in read_jsonl(SAMPLE)
-    ]
-
-
-def by_kind(row, mention):
-    return {"Date": "BEFORE", "Medication": "AFTER"}.get(mention["type"], "OVERLAP")
-
-
-def build(folder, notes, **options):
-    kgbuild.build(write_jsonl(folder.with_suffix(".in.jsonl"), notes), folder, **options)
-    return exported(folder)
 
 
 def test_scrambling_or_removing_the_gold_changes_no_prediction(tmp_path):
@@ -68,7 +43,7 @@ def test_a_pair_is_judged_alone_and_either_way_round(tmp_path, built):
     )
     forward, backward, _ = many["pairs"]
     assert one["pairs"] == [forward]
-    assert (INVERSE[backward["relation"]], backward["probability"]) == (
+    assert (inverse(backward["relation"]), backward["probability"]) == (
         forward["relation"],
         forward["probability"],
     )
@@ -79,19 +54,43 @@ def test_a_pair_is_judged_alone_and_either_way_round(tmp_path, built):
 def test_each_source_reaches_the_classifier(built, source):
     model, workspace = models.load(models.BUNDLED), Workspace(built)
     graph = Sources(workspace.answers()).graph(next(workspace.all_notes()))
-    whole = subgraphs(graph._replace(draft=model.draft(graph)), candidate_pairs(graph.mentions))
-    without = [
-        pair._replace(edges=[row for row in pair.edges if whole.edges[row].source != source])
-        for pair in whole.pairs
-    ]
-    assert model.classify(whole) != model.classify(whole._replace(pairs=without))
+    whole = model.cut(graph, candidate_pairs(graph))
+    without = whole.keeping(lambda edge: edge.source != source)
+    assert not np.allclose(model.classify(whole).asked, model.classify(without).asked, 0, 1e-6)
+
+
+def test_candidates_reach_the_same_concept_and_the_next_sentences_time(tmp_path):
+    filler = "{Cough} came. " * 30
+    text = (
+        "{Fever}, {a}, {b}, {c}, {d}, {e}, {f}, {g}, {h} were seen. That was in {May|Date}. "
+        + filler
+        + "{Fever} again."
+    )
+    build(tmp_path / "w", [timed_note(text)])
+    pairs = candidate_pairs(Sources({}).graph(next(Workspace(tmp_path / "w").all_notes())))
+    assert {("m0", "m7"), ("m0", "m9"), ("m0", "m40")} <= set(pairs)
+    assert ("m0", "m20") not in pairs
+
+
+def test_a_pair_is_explained_by_its_sentences_and_edges(built):
+    found = kgbuild.explain(built, "sample-1", "m6", "m8")
+    row = {**read_jsonl(SAMPLE)[0], "pairs": [{"source": "m6", "target": "m8"}]}
+    (asked,) = build(built, [row])["sample-1"]["pairs"]
+    assert {key: found[key] for key in asked} == asked
+    assert [sentence[:11] for sentence in found["sentences"]] == ["A chest rad", "Three days "]
+    effects = [abs(edge["effect"]) for edge in found["edges"]]
+    assert effects == sorted(effects, reverse=True) and effects[0] > 0 and found["features"]
+    assert "amoxicillin" in run("explain", "sample-1", "m6", "m8", "-w", built).stdout
 
 
 def test_odd_notes_are_predicted(tmp_path):
     texts = ["", "{one}", "{ } {\u200b}", "{[SEP]} {😷}", "{a} " + "word " * 3000 + "{b} {c}"]
     nested = {"text": "chest pain", "mentions": [{"start": s, "end": 10} for s in (0, 6, 6)]}
-    rows = build(tmp_path / "w", [*(note(text) for text in texts), nested])
-    assert [bool(rows[key]["timeline"]) for key in sorted(rows)] == [False] * 2 + [True] * 4
+    notes = [*(note(text) for text in texts), nested]
+    for row in notes[2:]:
+        row["pairs"] = [{"source": "m0", "target": "m1"}]
+    rows = build(tmp_path / "w", notes)
+    assert [len(rows[key]["pairs"]) for key in sorted(rows)] == [0, 0, 1, 1, 1, 1]
 
 
 def test_with_pack_and_encoder_on_disk_no_connection_is_tried(built, tmp_path, monkeypatch):
@@ -99,40 +98,4 @@ def test_with_pack_and_encoder_on_disk_no_connection_is_tried(built, tmp_path, m
     monkeypatch.setattr(socket.socket, "connect", lambda self, address: tried.append(address))
     monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: tried.append(address))
     rows = build(tmp_path / "w", [note("{Mitral stenosis} (MS) was found. {MS} worsened.")])
-    assert rows["w.in-1"]["timeline"] and not tried
-
-
-def test_training_learns_and_its_model_is_used_and_remembered(tmp_path):
-    workspace, model = tmp_path / "w", tmp_path / "model"
-    build(workspace, with_links(by_kind))
-    before = kgbuild.evaluate(workspace)
-    kgbuild.train(workspace, model, epochs=8)
-    after = kgbuild.evaluate(workspace, model)
-    assert before["given_pairs"]["macro_f1"] < 70 and after["given_pairs"]["macro_f1"] > 90
-    assert (before["notes_seen_in_training"], after["notes_seen_in_training"]) == (0, 4)
-    assert kgbuild.predict(workspace, model)["predicted"] == 4
-    assert kgbuild.predict(workspace)["predicted"] == 0
-    (model / "weights.safetensors").write_bytes(b"cut")
-    with pytest.raises(KgbuildError, match="damaged"):
-        kgbuild.evaluate(workspace)
-
-
-def test_out_of_fold_drafts_never_see_the_patients_own_gold(tmp_path):
-    def drafters(name, own_label):
-        notes = with_links(
-            lambda r, m: own_label if r["patient_id"] == "patient-2" else by_kind(r, m)
-        )
-        kgbuild.link(write_jsonl(tmp_path / "n.jsonl", notes), tmp_path / name)
-        return out_of_fold([linked.note for linked in Workspace(tmp_path / name).all_notes()], 3)
-
-    first, second = drafters("a", "BEFORE"), drafters("b", "AFTER")
-    same = {p for p in first if (first[p].weights == second[p].weights).all()}
-    assert same == {"patient-2"}
-    kgbuild.export(tmp_path / "a", tmp_path / "export", folds=3)
-    assert {int(data.y) for data in kgbuild.load_subgraphs(tmp_path / "export")} == {0, 1, 2}
-
-
-def test_training_needs_gold(built, tmp_path):
-    with pytest.raises(KgbuildError, match="gold links"):
-        kgbuild.train(built, tmp_path / "model")
-    assert not (tmp_path / "model").exists()
+    assert rows["w.in-1"]["mentions"][1]["cui"] and not tried

@@ -1,22 +1,15 @@
-"""Trained models, behind one small protocol."""
+"""Models: readers of the text, and a judge that weighs their scores with the pair's subgraph."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from kgbuild import files
-from kgbuild.graph.subgraphs import NoteSubgraphs
-from kgbuild.records import Link, NoteGraph
+
+if TYPE_CHECKING:
+    from kgbuild.models.model import Model
 
 BUNDLED = "bundled"
-
-
-class Model(Protocol):
-    def draft(self, graph: NoteGraph) -> tuple[Link, ...]:
-        """The patient graph: a first guess at each candidate pair."""
-
-    def classify(self, note: NoteSubgraphs) -> Sequence[Sequence[float]]:
-        """For each pair, the probability of each of `LABELS`."""
 
 
 def folder_of(name: files.StrPath) -> Path:
@@ -28,8 +21,15 @@ def describe(name: files.StrPath) -> dict[str, Any]:
     return files.read_manifest(folder_of(name), "model", "train")
 
 
-def load(name: files.StrPath) -> Model:
-    manifest = describe(name)
-    from kgbuild.models.gnn.model import GnnModel
+def load(name: files.StrPath) -> "Model":
+    """Loaded once for as long as its files stay the same."""
+    describe(name)
+    folder = folder_of(name).resolve()
+    return _load(folder, tuple((f.name, f.stat().st_mtime_ns) for f in sorted(folder.iterdir())))
 
-    return GnnModel.load(folder_of(name), manifest)
+
+@lru_cache(maxsize=2)
+def _load(folder: Path, stamp: object) -> "Model":
+    from kgbuild.models import model
+
+    return model.load(folder, describe(folder))

@@ -1,33 +1,32 @@
 """The predict stage: draft the patient graph, classify pairs on their subgraphs, reconcile."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kgbuild import files, models, progress
 from kgbuild.errors import KgbuildError
 from kgbuild.graph.export import export_manifest, read_export
 from kgbuild.graph.merged import Sources
 from kgbuild.graph.subgraphs import subgraphs
-from kgbuild.records import Link, LinkedNote, NoteGraph, Pair, Prediction
-from kgbuild.temporal.labels import LABELS
-from kgbuild.temporal.pairs import asked_pairs, candidate_pairs
-from kgbuild.temporal.timeline import reconcile
+from kgbuild.linking.stage import Finder
+from kgbuild.records import Link, LinkedNote, Mention, NoteGraph, Patient, Prediction
+from kgbuild.temporal import patients
+from kgbuild.temporal.calendar import stated_order, stated_spans
+from kgbuild.temporal.labels import Scheme
+from kgbuild.temporal.pairs import asked_pairs, candidate_pairs, in_one_story
+from kgbuild.temporal.timeline import Odds, reconcile
+from kgbuild.workers import Workers, here
 from kgbuild.workspace import Workspace
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
-def choice(pair: Pair, probabilities: Sequence[float]) -> Link:
-    best = max(probabilities)
-    return Link(*pair, LABELS[list(probabilities).index(best)], round(best, 4))
-
-
-def judge(
-    model: models.Model, graph: NoteGraph, pairs: Sequence[Pair]
-) -> tuple[tuple[Link, ...], dict[Pair, Sequence[float]]]:
-    """The draft, and each pair's probabilities given it."""
-    draft = model.draft(graph)
-    probabilities = model.classify(subgraphs(graph._replace(draft=draft), pairs))
-    return draft, dict(zip(pairs, probabilities, strict=True))
+    from kgbuild.models.model import Model
+    from kgbuild.models.readers import Judged
 
 
 def model_of(workspace: Workspace, name: files.StrPath | None = None) -> dict[str, str]:
@@ -46,56 +45,139 @@ def model_of(workspace: Workspace, name: files.StrPath | None = None) -> dict[st
         raise
 
 
-def current(workspace: Workspace) -> Iterator[tuple[LinkedNote, Prediction | None, bool]]:
-    """Each note, with its prediction if that is up to date, and whether it has a stale one."""
-    sources, model = Sources(workspace.answers()), model_of(workspace)["digest"]
-    for shard in workspace.shards():
-        predictions = workspace.predictions(shard)
-        for linked in workspace.notes(shard):
-            made = predictions.get(linked.note.note_id)
-            stale = made is not None and made.inputs != sources.inputs(linked, model)
-            yield linked, None if stale else made, stale
+def _load(chosen: dict[str, str]) -> "Model":
+    if models.describe(chosen["name"])["digest"] != chosen["digest"]:
+        raise KgbuildError(f"{chosen['name']} is not the same model everywhere, or changed midway.")
+    return models.load(chosen["name"])
 
 
-def predict(workspace: Workspace, name: files.StrPath | None = None) -> dict[str, int]:
+def _tag(chosen: dict[str, str], text: str) -> Sequence[Mention]:
+    """A model with no encoder of its own borrows the bundled one's."""
+    own = "encoder" in models.describe(chosen["name"]).get("parts", ())
+    reader: Any = (_load(chosen) if own else models.load(models.BUNDLED)).parts["encoder"]
+    return reader.find(text)  # type: ignore[no-any-return]
+
+
+def finder_of(chosen: dict[str, str]) -> Finder:
+    return Finder(partial(_tag, chosen), chosen["digest"])
+
+
+def timeline_of(
+    linked: LinkedNote, graph: NoteGraph, judged: "Judged", usual: "NDArray[Any]", scheme: Scheme
+) -> tuple[Link, ...]:
+    """`judged` starts with the note's candidate pairs."""
+    pairs, spans = candidate_pairs(graph), stated_spans(linked)
+    odds = Odds(
+        pairs,
+        judged.related[: len(pairs)] * in_one_story(linked, pairs),
+        judged.labels[: len(pairs)],
+        usual[: len(pairs)],
+    )
+    return reconcile(
+        graph.mentions, odds, scheme, spans, stated_order(graph.mentions, linked.ties, spans)
+    )
+
+
+def predict_note(
+    model: "Model", linked: LinkedNote, graph: NoteGraph, inputs: str = ""
+) -> Prediction:
+    asked, draft = asked_pairs(linked.note), model.draft(graph)
+    rows = {pair: row for row, pair in enumerate(dict.fromkeys((*candidate_pairs(graph), *asked)))}
+    cut = subgraphs(graph._replace(draft=draft), list(rows))
+    judged = model.classify(cut)
+    return Prediction(
+        graph.note_id,
+        inputs,
+        draft,
+        tuple(model.choice(cut, cut.pairs[rows[pair]], judged.asked[rows[pair]]) for pair in asked),
+        timeline_of(linked, graph, judged, model.usual(cut), model.scheme),
+        model.scheme.intervals,
+        model.to_document(graph),
+    )
+
+
+def predict_notes(
+    chosen: dict[str, str], notes: Sequence[tuple[LinkedNote, NoteGraph, str]]
+) -> list[Prediction]:
+    """This is what a worker runs."""
+    model = _load(chosen) if notes else None
+    return [predict_note(model, *each) for each in notes if model]
+
+
+def predict(
+    workspace: Workspace, name: files.StrPath | None = None, workers: Workers = here
+) -> dict[str, int]:
     """Predicts what is missing or stale, and commits each shard as it is finished."""
     workspace.require_notes()
     chosen = workspace.settings["model"] = model_of(workspace, name)
-    sources, model = Sources(workspace.answers()), None
-    counts = {"predicted": 0, "unchanged": 0}
-    with progress.bar("Predicting", workspace.note_count()) as step:
-        for shard in workspace.shards():
-            old, new = workspace.predictions(shard), {}
-            for linked in workspace.notes(shard):
-                note_id, inputs = linked.note.note_id, sources.inputs(linked, chosen["digest"])
-                if note_id not in old or old[note_id].inputs != inputs:
-                    model = model or models.load(chosen["name"])
-                    new[note_id] = _predict_note(model, linked, sources.graph(linked), inputs)
-                counts["predicted" if note_id in new else "unchanged"] += 1
-                step("")
-            if new:
-                workspace.put_predictions(shard, list({**old, **new}.values()))
-                workspace.commit()
-    return counts
+    shards = [s for s in workspace.shards() if not workspace.is_settled(s, chosen["digest"])]
+    sources, counts = Sources(workspace.answers() if shards else {}), Counter(predicted=0)
+
+    def tasks() -> Iterator[tuple[tuple[int, list[LinkedNote]], tuple[Any, ...]]]:
+        for shard in shards:
+            notes, old = workspace.notes(shard), workspace.predictions(shard)
+            wanted = ((linked, sources.inputs(linked, chosen["digest"])) for linked in notes)
+            done = {prediction.inputs for prediction in old.values()}
+            due = [(x, sources.graph(x), inputs) for x, inputs in wanted if inputs not in done]
+            yield (shard, notes), (chosen, due)
+
+    for (shard, notes), new in progress.track(
+        workers(predict_notes, tasks()), "Predicting", len(shards)
+    ):
+        made = {**workspace.predictions(shard), **{each.note_id: each for each in new}}
+        if new:
+            workspace.put_predictions(shard, list(made.values()))
+        old = workspace.patients(shard)
+        timelines = [record.patient for record in _records(notes, made, old)]
+        if timelines != list(old.values()):
+            workspace.put_patients(shard, timelines)
+        counts.update(predicted=len(new))
+        workspace.settle(shard, chosen["digest"])
+        workspace.commit()
+    return {**counts, "unchanged": workspace.note_count() - counts["predicted"]}
 
 
-def _predict_note(
-    model: models.Model, linked: LinkedNote, graph: NoteGraph, inputs: str
-) -> Prediction:
-    asked = asked_pairs(linked.note)
-    wanted = dict.fromkeys((*candidate_pairs(graph.mentions), *asked))
-    draft, probabilities = judge(model, graph, list(wanted))
-    answers = tuple(choice(pair, probabilities[pair]) for pair in asked)
-    return Prediction(
-        graph.note_id, inputs, draft, answers, reconcile(graph.mentions, probabilities)
-    )
+class Record(NamedTuple):
+    """A patient's notes, each with its prediction if that is up to date, and their timeline."""
+
+    entries: list[patients.Entry]
+    patient: Patient
+
+
+def _records(
+    notes: Sequence[LinkedNote], made: dict[str, Prediction], stored: dict[str, Patient]
+) -> Iterator[Record]:
+    for patient_id, own in groupby(notes, lambda linked: linked.note.patient_id):
+        entries = [(linked, made.get(linked.note.note_id)) for linked in own]
+        old = stored.get(patient_id)
+        yield Record(
+            entries,
+            old if old and old.inputs == patients.inputs(entries) else patients.timeline(entries),
+        )
+
+
+def freshness(
+    workspace: Workspace,
+) -> Iterator[tuple[int, list[LinkedNote], dict[str, Prediction], int]]:
+    """For each shard: its notes, the predictions that are up to date, and how many are stale."""
+    sources, model = Sources(workspace.answers()), model_of(workspace)["digest"]
+    for shard in workspace.shards():
+        notes, made = workspace.notes(shard), workspace.predictions(shard)
+        wanted = {sources.inputs(linked, model) for linked in notes}
+        fresh = {note_id: each for note_id, each in made.items() if each.inputs in wanted}
+        yield shard, notes, fresh, len(made) - len(fresh)
+
+
+def records(workspace: Workspace) -> Iterator[Record]:
+    """Whatever exists so far, less stale predictions, which may name mentions that have gone."""
+    for shard, notes, fresh, _ in freshness(workspace):
+        yield from _records(notes, fresh, workspace.patients(shard))
 
 
 def classify_export(path: Path, name: files.StrPath) -> Iterator[dict[str, Any]]:
     total = len(export_manifest(path)["pairs_per_note"])
     model = models.load(name)
     for note in progress.track(read_export(path), "Classifying", total):
-        for subgraph, probabilities in zip(note.pairs, model.classify(note), strict=True):
-            pair = Pair(note.mentions[subgraph.source].id, note.mentions[subgraph.target].id)
-            ids = {"note_id": note.note_id, "patient_id": note.patient_id}
-            yield {**ids, **choice(pair, probabilities)._asdict()}
+        ids = {"note_id": note.note_id, "patient_id": note.patient_id}
+        for pair, odds in zip(note.pairs, model.classify(note).asked, strict=True):
+            yield {**ids, **model.choice(note, pair, odds)._asdict()}

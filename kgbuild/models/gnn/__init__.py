@@ -1,1 +1,1 @@
-"""The bundled system: a text encoder, a GNN over the pair's subgraph, and their fusion."""
+"""The neural parts: a text encoder with its heads, and a GNN over the pair's subgraph."""

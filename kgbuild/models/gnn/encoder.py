@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
+import os
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,23 +12,31 @@ from typing import Any
 from kgbuild.errors import KgbuildError
 from kgbuild.options import DEFAULT_ENCODER
 
-_WEIGHTS = "model.safetensors"
-_FILES = ["*.json", "*.txt", "*.model", _WEIGHTS]
+# Many clinical encoders have only the second, from which transformers reads tensors and no code.
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+_FILES = ["*.json", "*.txt", "*.model"]
 log = logging.getLogger(__name__)
 
 
-def encoder_folder(name: str) -> Path:
+def _snapshot(name: str, on_disk: bool) -> Path:
     from huggingface_hub import snapshot_download
 
+    for weights in _WEIGHTS:
+        patterns = [*_FILES, weights]
+        folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=on_disk))
+        if any(folder.glob(weights)):
+            return folder
+    raise FileNotFoundError(name)
+
+
+def encoder_folder(name: str) -> Path:
     if Path(name).is_dir():
         return Path(name)
     with suppress(OSError, ValueError):
-        cached = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
-        if (cached / _WEIGHTS).exists():
-            return cached
+        return _snapshot(name, on_disk=True)
     log.info("Downloading the encoder %s from Hugging Face", name)
     try:
-        return Path(snapshot_download(name, allow_patterns=_FILES))
+        return _snapshot(name, on_disk=False)
     except Exception as error:  # The hub's client raises its HTTP library's errors as well.
         raise KgbuildError(
             f"The encoder {name} is not on disk and could not be downloaded "
@@ -50,14 +60,16 @@ def load_encoder(name: str) -> tuple[Any, Any]:
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
         config = transformers.AutoConfig.from_pretrained(folder)
-        # Dropout inside attention rules out the fused kernel, and doubles a step on a CPU.
+        # Dropout inside attention doubles a step on a CPU, where plain attention is the quickest.
         config.attention_probs_dropout_prob = 0.0
+        plain: Any = {} if torch.cuda.is_available() else {"attn_implementation": "eager"}
+        transformers.logging.set_verbosity_error()  # It lists the unused heads of any encoder.
         network = transformers.AutoModel.from_pretrained(
-            folder, config=config, use_safetensors=True, dtype=torch.float32
+            folder, config=config, dtype=torch.float32, **plain
         )
     except (OSError, ValueError):
         raise KgbuildError(
-            f"{folder} is not an encoder: it needs config.json, {_WEIGHTS} and a tokenizer."
+            f"{folder} is not an encoder: it needs config.json, weights and a tokenizer."
         ) from None
     network.pooler = None
     network.get_input_embeddings().requires_grad_(False)
@@ -68,3 +80,18 @@ def fingerprint(network: Any) -> str:
     """Of the word embeddings, which a saved model leaves out and so must find unchanged."""
     sample = network.get_input_embeddings().weight[::16].contiguous()
     return hashlib.sha256(sample.numpy().tobytes()).hexdigest()[:24]
+
+
+def load_base(settings: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The encoder that a saved model was trained on."""
+    name = os.environ.get("KGBUILD_ENCODER") or settings["encoder"]
+    tokenizer, encoder = load_encoder(name)
+    if fingerprint(encoder) != settings["encoder_fingerprint"] and name != settings["encoder"]:
+        # The variable may be there for another model.
+        tokenizer, encoder = load_encoder(settings["encoder"])
+    if fingerprint(encoder) != settings["encoder_fingerprint"]:
+        raise KgbuildError(
+            f"{name} is not the encoder that this model was trained on. Name a copy of that one "
+            "in KGBUILD_ENCODER."
+        )
+    return tokenizer, encoder

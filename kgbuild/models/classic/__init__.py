@@ -1,0 +1,1 @@
+"""The two classic systems, which share their parse, candidates, features and classifiers."""

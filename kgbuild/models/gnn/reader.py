@@ -1,0 +1,182 @@
+"""The fine-tuned encoder as a reader."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgbuild.models.gnn import tagging
+from kgbuild.models.gnn.encoder import fingerprint, load_base, load_encoder
+from kgbuild.models.gnn.fitting import fit, grouped, pair_losses
+from kgbuild.models.gnn.text import Mentions, TextNetwork
+from kgbuild.models.gnn.tokens import Tokens, Windows, long
+from kgbuild.models.layout import Layout, Places
+from kgbuild.models.linear import Scores, label_weights
+from kgbuild.models.readers import UNKNOWN, Arrays, Course, Gold
+from kgbuild.records import Attribute, Mention, Note
+from kgbuild.tables import batched
+
+# The first is divided by the encoder's width, as a wider one needs smaller steps.
+_ENCODER_RATE, _HEAD_RATE = 384 * 1e-4, 2e-3
+_TAG_WEIGHT = 1.0
+_UNTYPED = 0.15  # How often a step goes without the mentions' types, as users' notes may.
+_FARTHEST = 48
+# A small corpus gets more epochs, up to this many steps for each one asked.
+_STEPS_PER_EPOCH, _MOST_REPEATS = 64, 2
+_PAIRS_AT_ONCE = 4096
+
+
+class _Lesson(NamedTuple):
+    """A note is a batch, since all its pairs share one pass of the encoder."""
+
+    windows: Windows
+    mentions: Mentions
+    untyped: Tensor
+    tags: Tensor
+    pairs: Tensor
+    distances: Tensor
+    implied: Tensor
+    stated: Tensor
+
+
+class EncoderReader:
+    def __init__(self, settings: Mapping[str, Any], tokenizer: Any, encoder: Any) -> None:
+        self._settings, self._tokenizer = dict(settings), tokenizer
+        self._types: list[tagging.Type] = [(kind, name) for kind, name in settings["types"]]
+        self._numbers = {
+            (k, (name or "").lower()): n for n, (k, name) in enumerate(self._types, 2) if name
+        }
+        self._network = TextNetwork(encoder, len(self._types), settings["labels"])
+        self._arrays: Arrays = {}
+
+    def _mentions(self, layout: Layout, tokens: Tokens) -> Mentions:
+        types = [
+            self._numbers.get((m.kind, (m.type or "").lower()), m.kind == "time")
+            for m in layout.mentions
+        ]
+        openings = np.diff(layout.sentences, prepend=-1).clip(0, 2)
+        return Mentions(tokens.spans(layout.mentions), long(types), long(openings))
+
+    def _lesson(self, note: Note, course: Course) -> _Lesson:
+        layout, tokens = Layout(note.text, note.mentions), Tokens(note.text, self._tokenizer)
+        mentions, gold, count = (
+            self._mentions(layout, tokens),
+            Gold(note, course.scheme),
+            len(note.mentions),
+        )
+        near = ((a, b) for a in range(count) for b in range(a + 1, min(count, a + _FARTHEST)))
+        pairs = sorted({*near, *gold.stated}) if gold.stated else []
+        types = [self._types.index((m.kind, m.type)) for m in note.mentions]
+        return _Lesson(
+            tokens.windows,
+            mentions,
+            long([mention.kind == "time" for mention in note.mentions]),
+            tagging.tags(len(tokens), mentions.spans, types),
+            long(pairs).view(-1, 2),
+            long(layout.distances(pairs)),
+            long([gold.implied(*pair) for pair in pairs]),
+            long([gold.stated.get(pair, UNKNOWN) for pair in pairs]),
+        )
+
+    def _loss(self, lesson: _Lesson, weights: Tensor) -> Tensor:
+        network, mentions = self._network, lesson.mentions
+        if torch.rand(()) < _UNTYPED:
+            mentions = mentions._replace(types=lesson.untyped)
+        states = network.states(lesson.windows)
+        # Far pairs are many and alike, so each step sees a sample of them.
+        share = (4 / (lesson.pairs[:, 1] - lesson.pairs[:, 0])) ** 1.3
+        seen = (lesson.stated != UNKNOWN) | (torch.rand(len(share)) < share)
+        output = network(
+            network.encode(states, mentions), lesson.pairs[seen], lesson.distances[seen]
+        )
+        related, labels, linked = pair_losses(
+            output, lesson.implied[seen], lesson.stated[seen], weights
+        )
+        tags = torch.nn.functional.cross_entropy(network.tags(states), lesson.tags)
+        return linked / 56 + labels / 500 + related / 1300 + _TAG_WEIGHT * tags
+
+    @classmethod
+    def fit(cls, notes: Sequence[Note], course: Course) -> Self:
+        options, count = course.options, len(course.scheme.labels)
+        tokenizer, encoder = load_encoder(options.encoder)
+        folder = Path(options.encoder)
+        settings = {
+            "encoder": str(folder.resolve()) if folder.is_dir() else options.encoder,
+            "encoder_fingerprint": fingerprint(encoder),
+            "types": sorted({(m.kind, m.type) for note in notes for m in note.mentions}, key=str),
+            "labels": count,
+        }
+        with torch.random.fork_rng():
+            torch.manual_seed(options.seed)
+            reader = cls(settings, tokenizer, encoder)
+            lessons = [reader._lesson(note, course) for note in notes if note.mentions]
+            lessons = [lesson for lesson in lessons if len(lesson.tags)]
+            stated = [label for x in lessons for label in x.stated.tolist() if label != UNKNOWN]
+            weights = torch.from_numpy(label_weights(stated, count, 0.5)).float()
+            tuned = {n: p for n, p in reader._network.train().named_parameters() if p.requires_grad}
+            for name, array in (course.start or {}).items():
+                # Types are numbered anew, and so may labels be.
+                if not name.startswith(("tags.", "types.")) and array.shape == tuned[name].shape:
+                    tuned[name].data.copy_(torch.from_numpy(array))
+            repeats = min(_MOST_REPEATS, max(1, _STEPS_PER_EPOCH / len(lessons)))
+            fit(
+                grouped(
+                    reader._network,
+                    ("encoder.",),
+                    _ENCODER_RATE / encoder.config.hidden_size,
+                    _HEAD_RATE,
+                ),
+                lessons,
+                lambda lesson: reader._loss(lesson, weights),
+                round(options.epochs * repeats),
+                options.seed,
+                f"Encoder on {len(lessons)} notes",
+                course.scratch,
+            )
+        # The scores are then those of labels as common as they really are.
+        tuned["out.2.bias"].data[:count] -= weights.log()
+        reader._take({name: p.data.half().cpu().numpy() for name, p in tuned.items()})
+        return reader
+
+    def _take(self, arrays: Arrays) -> None:
+        self._arrays = arrays
+        saved = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        self._network.load_state_dict(
+            {**self._network.encoder.state_dict(prefix="encoder."), **saved}
+        )
+        self._network.for_reading()
+
+    @classmethod
+    def restore(cls, settings: Mapping[str, Any], arrays: Arrays) -> Self:
+        reader = cls(settings, *load_base(settings))
+        reader._take(arrays)
+        return reader
+
+    def stored(self) -> tuple[dict[str, Any], Arrays]:
+        return self._settings, self._arrays
+
+    @torch.inference_mode()
+    def read(self, layout: Layout, pairs: Places) -> Scores:
+        parts = [torch.zeros(0, 2 * self._settings["labels"] + 1)]
+        if pairs:
+            tokens, network = Tokens(layout.text, self._tokenizer), self._network
+            encoded = network.encode(network.states(tokens.windows), self._mentions(layout, tokens))
+            for some in batched(pairs, _PAIRS_AT_ONCE):
+                parts.append(network(encoded, long(some), long(layout.distances(some))).float())
+        return torch.cat(parts).numpy()
+
+    @torch.inference_mode()
+    def find(self, text: str) -> list[Mention]:
+        """The events and times in a note, as yet without ids."""
+        tokens = Tokens(text, self._tokenizer)
+        odds = self._network.tags(self._network.states(tokens.windows)).softmax(1)
+        return tagging.mentions(text, tokens, odds, self._types)
+
+    def to_document(self, layout: Layout) -> list[Attribute]:
+        return []
+
+    def reasons(self, layout: Layout, a: int, b: int, label: int) -> dict[str, float]:
+        return {}
