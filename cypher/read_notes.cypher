@@ -13,6 +13,6 @@ RETURN id, note.digest AS digest, note.facts AS facts,
     } AS fields ORDER BY mention.position
   } AS mentions,
   COLLECT {
-    MATCH (note)-[:HAS_MENTION]->(head)-[link:DRAFT|BEFORE|OVERLAP|AFTER {source: 'patient'}]->(tail)
+    MATCH (note)-[:HAS_MENTION]->(head)-[link:DRAFT|DATED|BEFORE|OVERLAP|AFTER|RELATED {source: 'patient'}]->(tail)
     RETURN [link.stage, head.id, tail.id, link.relation, link.probability] ORDER BY link.position
   } AS links

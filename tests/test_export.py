@@ -15,7 +15,7 @@ def networks(workspace, **options):
 
 def test_an_export_is_a_pyg_dataset_and_networkx_graphs(built):
     dataset, graphs = networks(built)
-    assert len(dataset) == sum(2 * len(n["mentions"]) - 3 for n in exported(built).values())
+    assert len(dataset) > sum(2 * len(n["mentions"]) for n in exported(built).values())
     for data, graph in zip(dataset, graphs, strict=True):
         assert data.validate()
         assert (data.num_nodes, data.num_edges) == (len(graph), graph.number_of_edges())
@@ -28,7 +28,8 @@ def test_an_export_is_a_pyg_dataset_and_networkx_graphs(built):
 def test_a_pair_lacks_its_own_draft_edge(built):
     for graph in networks(built)[1]:
         a, b = graph.graph["source"], graph.graph["target"]
-        assert not graph.has_edge(a, b) and not graph.has_edge(b, a)
+        own = graph.subgraph([a, b]).edges(data="stage")
+        assert "draft" not in [stage for *_, stage in own]
         assert any(edge.get("stage") == "draft" for *_, edge in graph.edges(data=True))
 
 

@@ -1,7 +1,7 @@
 """A connection to Neo4j that runs the statements in cypher/ and nothing else."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -12,9 +12,11 @@ from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jEr
 
 from kgbuild import files
 from kgbuild.errors import KgbuildError
+from kgbuild.graph.rows import MENTION_KEYS, key, view_key
+from kgbuild.tables import batched
 
-FORMAT_VERSION = 1
 _BATCH = 5000
+_RETRY_SECONDS = 90  # Long enough for a server to restart.
 # The statement's name, a relationship type from a closed list or "", and the rows.
 Step = tuple[str, str, Sequence[Any]]
 
@@ -29,12 +31,12 @@ class Database:
 
     def __init__(self, session: neo4j.Session, workspace: str) -> None:
         self._session = session
-        self.workspace, self.view = workspace, f"view_{workspace}"
-        self._shared = {"workspace": workspace, "view": self.view, "no_view": {self.view: None}}
+        self.workspace, view = workspace, view_key(workspace)
+        blanks = {"no_view": {view: None}, "blank_mention": dict.fromkeys(MENTION_KEYS)}
+        self._shared = {"workspace": workspace, "view": view, **blanks}
 
     def key(self, *ids: str) -> str:
-        """Hashed, since a user's id may be longer than an index allows."""
-        return files.digest(self.workspace, *ids)
+        return key(self.workspace, *ids)
 
     def create_schema(self) -> None:
         for statement in _statement("schema").split(";\n")[:-1]:
@@ -44,6 +46,10 @@ class Database:
         return self._session.execute_read(
             lambda tx: list(tx.run(_statement(name), self._shared, rows=list(rows)))
         )
+
+    def stream(self, name: str) -> Iterable[Any]:
+        """For a result that may be too large to hold twice."""
+        return self._session.run(_statement(name), self._shared)
 
     def write(self, *steps: Step) -> None:
         """In one transaction."""
@@ -55,9 +61,9 @@ class Database:
 
         self._session.execute_write(work)
 
-    def write_batches(self, name: str, rows: Sequence[Any], relation: str = "") -> None:
-        for start in range(0, len(rows), _BATCH):
-            self.write((name, relation, rows[start : start + _BATCH]))
+    def write_batches(self, name: str, rows: Iterable[Any], relation: str = "") -> None:
+        for batch in batched(rows, _BATCH):
+            self.write((name, relation, batch))
 
 
 @contextmanager
@@ -71,6 +77,7 @@ def connect(uri: str, workspace: str) -> Iterator[Database]:
             uri,
             auth=(user, password) if password else None,
             connection_timeout=10,
+            max_transaction_retry_time=_RETRY_SECONDS,
             telemetry_disabled=True,
             notifications_min_severity="OFF",
         )

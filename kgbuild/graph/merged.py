@@ -1,19 +1,38 @@
 """One note's part of the merged graph, from the workspace's records."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from kgbuild import files
-from kgbuild.records import Answer, Concept, Fact, Knowledge, LinkedNote, Note, NoteGraph
+from kgbuild.records import (
+    Answer,
+    Concept,
+    Event,
+    Fact,
+    Join,
+    Knowledge,
+    LinkedNote,
+    Note,
+    NoteGraph,
+)
+from kgbuild.temporal.calendar import dated_edges
 from kgbuild.workspace import Workspace
 
 
 class Predicted(NamedTuple):
-    """A note, its graph with the patient's links, and a fingerprint of all that went into it."""
+    """A note, its graph with the patient's links, and a fingerprint of all that went into it.
+
+    `events` are in the order of its mentions. `joins` are the links that end in this note.
+    """
 
     note: Note
     graph: NoteGraph
     digest: str
+    events: tuple[Event, ...] = ()
+    joins: tuple[Join, ...] = ()
+    intervals: bool = False
 
 
 def in_use(
@@ -46,15 +65,36 @@ class Sources:
         generated = [self._answers[concept].knowledge for concept in self._answered(linked)]
         concepts, facts = Knowledge.union([linked.curated, *generated])
         knowledge = in_use({concept.id: concept for concept in concepts}, facts, anchors)
-        return NoteGraph(*linked.note[:3], linked.note.mentions, anchors, knowledge)
+        dated = dated_edges(linked)
+        return NoteGraph(*linked.note[:3], linked.note.mentions, anchors, knowledge, dated=dated)
+
+
+def predicted_patients(workspace: Workspace) -> Iterator[list[Predicted]]:
+    """Each patient's notes, for a workspace whose predictions are up to date."""
+    sources = Sources(workspace.answers())
+    for shard in workspace.shards():
+        predictions, patients = workspace.predictions(shard), workspace.patients(shard)
+        for patient_id, notes in groupby(workspace.notes(shard), lambda x: x.note.patient_id):
+            patient, own, joins = patients[patient_id], [], defaultdict(list)
+            events = {event[:2]: event for event in patient.events}
+            for join in patient.joins:
+                joins[join.target_note].append(join)
+            for linked in notes:
+                note, made = linked.note, predictions[linked.note.note_id]
+                graph = sources.graph(linked)._replace(draft=made.draft, timeline=made.timeline)
+                placed = tuple(events[note.note_id, mention.id] for mention in note.mentions)
+                own.append(
+                    Predicted(
+                        note,
+                        graph,
+                        patient.inputs,
+                        placed,
+                        tuple(joins[note.note_id]),
+                        made.intervals,
+                    )
+                )
+            yield own
 
 
 def predicted_graphs(workspace: Workspace) -> Iterator[Predicted]:
-    """For a workspace whose predictions are up to date."""
-    sources = Sources(workspace.answers())
-    for shard in workspace.shards():
-        predictions = workspace.predictions(shard)
-        for linked in workspace.notes(shard):
-            made = predictions[linked.note.note_id]
-            graph = sources.graph(linked)._replace(draft=made.draft, timeline=made.timeline)
-            yield Predicted(linked.note, graph, made.inputs)
+    return chain.from_iterable(predicted_patients(workspace))

@@ -1,88 +1,31 @@
 """Making a workspace's part of Neo4j equal to the workspace, by writing only the difference."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from xxhash import xxh3_64_hexdigest
-
 from kgbuild.errors import KgbuildError
-from kgbuild.graph.database import FORMAT_VERSION, Database, Step
+from kgbuild.graph import rows
+from kgbuild.graph.database import Database, Step
 from kgbuild.graph.merged import Predicted
-from kgbuild.knowledge.relations import CAPS
-from kgbuild.records import GENERATED_RELATIONS, PATIENT, SAME_AS, Concept, Fact, NoteGraph, is_cui
+from kgbuild.knowledge.neighbourhoods import Neighbourhoods
+from kgbuild.records import CURATED, Concept, Fact
 from kgbuild.tables import batched
 
-_TYPES = {
-    relation: relation.upper().replace("-", "_").replace(" ", "_")
-    for relation in (*CAPS, *GENERATED_RELATIONS, SAME_AS)
-}
-_NOTES_AT_ONCE = 50
+_MENTIONS_AT_ONCE, _FACTS_AT_ONCE = 3000, 100_000
 
 
-def _fact_id(fact: Fact) -> str:
-    return xxh3_64_hexdigest("\x1f".join(map(str, fact)).encode())
-
-
-def _size(graph: NoteGraph) -> int:
-    edges = sum(map(len, graph.anchors)) + len(graph.draft) + len(graph.timeline)
-    return 1 + len(graph.mentions) + edges
-
-
-def _note_row(database: Database, predicted: Predicted) -> dict[str, Any]:
-    note, graph, digest = predicted
-    owner = {"patient_id": note.patient_id, "workspace": database.workspace}
-    mentions = [
-        {
-            "anchors": anchors,
-            "fields": {
-                **mention._asdict(),
-                **owner,
-                "kgbuild_id": database.key(note.note_id, mention.id),
-                "note_id": note.note_id,
-                "position": position,
-                "text": mention.words(note.text),
-                "parts": [offset for part in mention.parts for offset in part] or None,
-            },
-        }
-        for position, (mention, anchors) in enumerate(
-            zip(graph.mentions, graph.anchors, strict=True)
-        )
-    ]
-    fields = {
-        "kgbuild_id": database.key(note.note_id),
-        "note_id": note.note_id,
-        "date": note.date,
-        "digest": digest,
-        "format_version": FORMAT_VERSION,
-        "facts": [_fact_id(fact) for fact in graph.knowledge.facts],
-    }
-    patient = {"kgbuild_id": database.key(note.patient_id), **owner}
-    return {"patient": patient, "note": {**fields, **owner}, "mentions": mentions}
-
-
-def _link_steps(database: Database, graphs: Iterable[NoteGraph]) -> list[Step]:
-    rows = defaultdict(list)
-    for graph in graphs:
-        keys = {mention.id: database.key(graph.note_id, mention.id) for mention in graph.mentions}
-        for stage, links in (("draft", graph.draft), ("timeline", graph.timeline)):
-            for position, (head, tail, relation, probability) in enumerate(links):
-                fields = {"relation": relation, "probability": probability, "position": position}
-                rows["DRAFT" if stage == "draft" else relation].append(
-                    {
-                        "head": keys[head],
-                        "tail": keys[tail],
-                        "fields": {"source": PATIENT, "stage": stage, **fields},
-                    }
-                )
-    return [("create_links", kind, own) for kind, own in rows.items()]
-
-
-def stored_notes(database: Database) -> dict[str, tuple[str, int]]:
-    rows = database.read("list_notes")
-    if any(row["version"] > FORMAT_VERSION for row in rows):
+def stored_notes(database: Database) -> dict[str, Any]:
+    found = database.read("list_notes")
+    if any(row["version"] > rows.FORMAT_VERSION for row in found):
         raise KgbuildError("A later release of kgbuild wrote this graph. Upgrade kgbuild.")
-    return {row["id"]: (row["digest"], row["size"]) for row in rows}
+    return {row["id"]: row for row in found}
+
+
+def _delete_notes(database: Database, keys: Iterable[str]) -> None:
+    for batch in batched(({"id": key, "keep": []} for key in keys), 50):
+        database.write(("clear_notes", "", batch), ("delete_notes", "", batch))
+    database.write(("delete_patients", "", ()))
 
 
 class _Merge:
@@ -92,11 +35,13 @@ class _Merge:
         self._database = database
         self._notes = stored_notes(database)
         self._concepts = {row["id"]: Concept(*row) for row in database.read("read_concepts")}
-        self._facts = {row["id"]: row["head"] for row in database.read("read_facts")}
+        self._facts = {key: head for key, head, _ in database.stream("list_facts")}
         self._done: set[str] = set()
         self.counts = Counter(
             dict.fromkeys(("notes", "concepts", "facts", "written", "removed"), 0)
         )
+        # Concepts of format version 1 lack their labels.
+        self._old = any(row["version"] < rows.FORMAT_VERSION for row in self._notes.values())
 
     def _first_time(self, kind: str, key: str) -> bool:
         if key in self._done:
@@ -105,59 +50,105 @@ class _Merge:
         self.counts[kind] += 1
         return True
 
-    def add_knowledge(self, graphs: Sequence[NoteGraph]) -> None:
-        concepts, facts = [], defaultdict(list)
-        for concept in sorted({c for graph in graphs for c in graph.knowledge.concepts}):
-            if (
-                self._first_time("concepts", concept.id)
-                and self._concepts.pop(concept.id, None) != concept
+    def add_knowledge(self, concepts: Iterable[Concept], facts: Iterable[Fact]) -> None:
+        nodes, edges = defaultdict(list), defaultdict(list)
+        for concept in sorted(set(concepts)):
+            if self._first_time("concepts", concept.id) and (
+                self._concepts.pop(concept.id, None) != concept or self._old
             ):
-                fields = concept._asdict()
-                fields["kgbuild_id"] = fields.pop("id")
-                fields["cui"] = concept.id if is_cui(concept.id) else None
-                concepts.append({**fields, self._database.view: [concept.name, concept.type]})
-        for fact in dict.fromkeys(f for graph in graphs for f in graph.knowledge.facts):
-            key = _fact_id(fact)
+                nodes[rows.concept_label(concept)].append(
+                    rows.concept_row(self._database.workspace, concept)
+                )
+        for fact in facts:
+            key = rows.fact_id(fact)
             if self._first_time("facts", key) and not self._facts.pop(key, None):
-                fields = {"id": key, **fact._asdict()}
-                row = {"head": fields.pop("head"), "tail": fields.pop("tail"), "fields": fields}
-                facts[_TYPES.get(fact.relation, _TYPES["related_to"])].append(row)
-        self._database.write_batches("merge_concepts", concepts)
-        for kind, rows in facts.items():
-            self._database.write_batches("merge_facts", rows, kind)
-        self.counts["written"] += len(concepts) + sum(map(len, facts.values()))
+                edges[rows.fact_type(fact)].append(rows.fact_row(fact, key))
+        for statement, kinds in (("merge_concepts", nodes), ("create_facts", edges)):
+            for kind, own in kinds.items():
+                self._database.write_batches(statement, own, kind)
+                self.counts["written"] += len(own)
 
-    def add_notes(self, notes: Sequence[Predicted]) -> None:
-        database = self._database
-        changed = [
-            each
-            for each in notes
-            if self._notes.pop(database.key(each.note.note_id), None)
-            != (each.digest, _size(each.graph))
-        ]
+    def _is_current(self, notes: Sequence[Predicted]) -> bool:
+        """Links join a patient's notes, so they are all rewritten together."""
+        stored = [self._notes.pop(self._database.key(each.note.note_id), None) for each in notes]
+        same = all(
+            row and row["digest"] == each.digest for row, each in zip(stored, notes, strict=True)
+        )
+        return same and sum(row["size"] for row in stored) == sum(map(rows.size, notes))
+
+    def add_patients(self, patients: Sequence[Sequence[Predicted]]) -> None:
+        database, graphs = self._database, [each.graph for notes in patients for each in notes]
+        knowledge = [graph.knowledge for graph in graphs]
+        self.add_knowledge(
+            (c for k in knowledge for c in k.concepts), (f for k in knowledge for f in k.facts)
+        )
+        changed = [each for notes in patients if not self._is_current(notes) for each in notes]
         if changed:
-            rows = [_note_row(database, each) for each in changed]
-            database.write(
-                ("delete_notes", "", [row["note"]["kgbuild_id"] for row in rows]),
-                ("create_notes", "", rows),
-                *_link_steps(database, (each.graph for each in changed)),
+            new, joins = (
+                [rows.note_row(database.workspace, each) for each in changed],
+                defaultdict(list),
             )
-        self.counts.update(notes=len(notes), written=len(changed))
+            for join in (join for each in changed for join in each.joins):
+                ends = {"head": database.key(*join[:2]), "tail": database.key(*join[2:4])}
+                joins[join.relation].append({**ends, "relation": join.relation})
+            kept = [
+                {
+                    "id": row["note"]["kgbuild_id"],
+                    "keep": [m["fields"]["kgbuild_id"] for m in row["mentions"]],
+                }
+                for row in new
+            ]
+            steps: list[Step] = [("create_joins", kind, own) for kind, own in joins.items()]
+            database.write(("clear_notes", "", kept), ("create_notes", "", new), *steps)
+        self.counts.update(notes=len(graphs), written=len(changed))
 
     def remove_the_rest(self) -> None:
-        facts = [{"id": key, "head": head} for key, head in self._facts.items()]
-        self._database.write_batches("delete_notes", list(self._notes))
-        self._database.write(("delete_patients", "", ()))
+        _delete_notes(self._database, self._notes)
+        facts = ({"id": key, "head": head} for key, head in self._facts.items())
         self._database.write_batches("delete_facts", facts)
-        self._database.write_batches("delete_concepts", list(self._concepts))
-        self.counts["removed"] = len(self._notes) + len(facts) + len(self._concepts)
+        self._database.write_batches("delete_concepts", self._concepts)
+        self.counts["removed"] = len(self._notes) + len(self._facts) + len(self._concepts)
 
 
-def merge(database: Database, notes: Iterable[Predicted]) -> dict[str, int]:
+def _batches(patients: Iterable[Sequence[Predicted]]) -> Iterator[list[Sequence[Predicted]]]:
+    batch, mentions = [], 0
+    for notes in patients:
+        batch.append(notes)
+        mentions += sum(1 + len(each.graph.mentions) for each in notes)
+        if mentions >= _MENTIONS_AT_ONCE:
+            yield batch
+            batch, mentions = [], 0
+    yield batch
+
+
+def merge(
+    database: Database,
+    patients: Iterable[Sequence[Predicted]],
+    primekg: Neighbourhoods | None = None,
+) -> dict[str, int]:
+    """With `primekg`, all of it, and not just the neighbourhoods in use."""
     database.create_schema()
     state = _Merge(database)
-    for batch in batched(notes, _NOTES_AT_ONCE):
-        state.add_knowledge([each.graph for each in batch])
-        state.add_notes(batch)
+    if primekg:
+        state.add_knowledge(primekg.all_nodes(), ())
+        for facts in batched(primekg.all_facts(), _FACTS_AT_ONCE):
+            state.add_knowledge((), facts)
+    for batch in _batches(patients):
+        state.add_patients(batch)
     state.remove_the_rest()
     return dict(state.counts)
+
+
+def forget(database: Database, patient_id: str, all_primekg: bool) -> int:
+    """Removes a patient's notes, and the knowledge that was there only for them."""
+    keys = [key for key, row in stored_notes(database).items() if row["patient_id"] == patient_id]
+    _delete_notes(database, keys)
+    used = {row["id"] for row in database.read("list_in_use")}
+    facts = [
+        {"id": key, "head": head}
+        for key, head, source in database.stream("list_facts")
+        if key not in used and not (all_primekg and source == CURATED and "#" in head)
+    ]
+    database.write_batches("delete_facts", facts)
+    database.write_batches("delete_concepts", [row["id"] for row in database.read("list_unused")])
+    return len(keys)

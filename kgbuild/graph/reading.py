@@ -7,7 +7,7 @@ from kgbuild.errors import KgbuildError
 from kgbuild.graph.database import Database
 from kgbuild.graph.merged import Predicted, in_use
 from kgbuild.graph.merging import stored_notes
-from kgbuild.records import Concept, Fact, Link, Mention, NoteGraph
+from kgbuild.records import STAGES, Concept, Fact, Link, Mention, NoteGraph
 from kgbuild.tables import batched
 
 
@@ -27,8 +27,8 @@ def read_graphs(database: Database, notes: Iterable[Predicted]) -> Iterator[Pred
     for batch in batched(notes, 50):
         keys = [database.key(each.note.note_id) for each in batch]
         rows = {row["id"]: row for row in database.read("read_notes", keys)}
-        for key, (note, _, digest) in zip(keys, batch, strict=True):
-            row = rows.get(key)
+        for key, each in zip(keys, batch, strict=True):
+            note, digest, row = each.note, each.digest, rows.get(key)
             if not row or row["digest"] != digest or len(row["mentions"]) != len(note.mentions):
                 raise KgbuildError(
                     f"Note {note.note_id} is missing from Neo4j, or out of date there. Run "
@@ -36,11 +36,11 @@ def read_graphs(database: Database, notes: Iterable[Predicted]) -> Iterator[Pred
                 )
             anchors = tuple(tuple(mention["anchors"]) for mention in row["mentions"])
             own = tuple(facts[fact] for fact in row["facts"] if fact in facts)
-            draft, timeline = (
+            links = (
                 tuple(Link(*link[1:]) for link in row["links"] if link[0] == stage)
-                for stage in ("draft", "timeline")
+                for stage in STAGES
             )
             mentions = tuple(map(_mention, row["mentions"]))
             knowledge = in_use(concepts, own, anchors)
-            graph = NoteGraph(*note[:3], mentions, anchors, knowledge, draft, timeline)
-            yield Predicted(note, graph, digest)
+            graph = NoteGraph(*note[:3], mentions, anchors, knowledge, *links)
+            yield each._replace(graph=graph)

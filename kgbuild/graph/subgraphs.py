@@ -1,7 +1,7 @@
 """Per-pair subgraphs: for each pair, a list of places in its note's table of edges."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -19,9 +19,10 @@ from kgbuild.records import (
     NoteGraph,
     Pair,
 )
+from kgbuild.temporal.calendar import DATED
 from kgbuild.temporal.pairs import positions
 
-_ANCHORS, _MIDDLES, _STAR = 4, 4, 8
+_ANCHORS, _MIDDLES, _STAR, _DATES = 4, 4, 8, 4
 
 
 class Edge(NamedTuple):
@@ -46,6 +47,12 @@ class Subgraph(NamedTuple):
     edges: tuple[int, ...]
     label: str | None = None
 
+    @property
+    def in_text_order(self) -> tuple[int, int]:
+        return (
+            (self.source, self.target) if self.source < self.target else (self.target, self.source)
+        )
+
 
 class NoteSubgraphs(NamedTuple):
     note_id: str
@@ -55,6 +62,21 @@ class NoteSubgraphs(NamedTuple):
     concepts: tuple[Concept, ...]
     edges: tuple[Edge, ...]
     pairs: tuple[Subgraph, ...] = ()
+
+    def keeping(self, wanted: Callable[[Edge], bool]) -> "NoteSubgraphs":
+        """With only some of the edges in each subgraph."""
+        kept = list(map(wanted, self.edges)).__getitem__
+        pairs = (pair._replace(edges=tuple(filter(kept, pair.edges))) for pair in self.pairs)
+        return self._replace(pairs=tuple(pairs))
+
+    def rewired(self, edges: Sequence[Edge], max_edges: int = MAX_EDGES) -> "NoteSubgraphs":
+        """With each pair's subgraph cut from this table of edges."""
+        chooser = _Chooser(edges, len(self.mentions))
+        pairs = (
+            Subgraph(*p[:2], chooser.edges(*p.in_text_order, max_edges), p.label)
+            for p in self.pairs
+        )
+        return self._replace(edges=tuple(edges), pairs=tuple(pairs))
 
     @property
     def nodes(self) -> list[Mention | Concept]:
@@ -77,7 +99,7 @@ def edge_table(graph: NoteGraph) -> list[Edge]:
         ),
         *(
             Edge(mentions[source], mentions[target], relation, PATIENT, probability=probability)
-            for source, target, relation, probability in graph.draft
+            for source, target, relation, probability in (*graph.draft, *graph.dated)
         ),
         *(
             Edge(concepts[fact.head], concepts[fact.tail], fact.relation, *fact[3:])
@@ -91,14 +113,18 @@ def _in_turn(*lists: Iterable[int]) -> list[int]:
 
 
 class _Chooser:
-    def __init__(self, edges: list[Edge], mentions: int) -> None:
+    def __init__(self, edges: Sequence[Edge], mentions: int) -> None:
         self._edges = edges
         self._names: dict[int, list[int]] = defaultdict(list)
+        self._dated: dict[int, list[int]] = defaultdict(list)
         self._same: dict[int, list[int]] = defaultdict(list)
         self._around: dict[int, dict[int, list[int]]] = defaultdict(dict)
         for row, (head, tail, relation, source, *_) in enumerate(edges):
             if head < mentions <= tail:
                 self._names[head] += [row][: _ANCHORS - len(self._names[head])]
+            elif source == PATIENT and relation in DATED:
+                for end in (head, tail):
+                    self._dated[end] += [row][: _DATES - len(self._dated[end])]
             elif (relation, source) == (SAME_AS, CURATED):
                 self._same[head].append(row)
             else:
@@ -152,7 +178,9 @@ class _Chooser:
         rows = chain(
             _in_turn(self._names[a], self._names[b]),
             self._paths(first, second),
-            _in_turn(self._drafts(a, b), self._drafts(b, a), *stars),
+            _in_turn(
+                self._drafts(a, b), self._drafts(b, a), self._dated[a], self._dated[b], *stars
+            ),
         )
         return tuple(dict.fromkeys(rows))[:cap]
 
@@ -164,11 +192,7 @@ def subgraphs(
     max_edges: int = MAX_EDGES,
 ) -> NoteSubgraphs:
     """A pair's subgraph is the same whichever way round it is asked, and whatever else is asked."""
-    edges, place = edge_table(graph), positions(graph.mentions)
-    chooser = _Chooser(edges, len(place))
-    chosen = []
-    for pair in pairs:
-        a, b = place[pair.source], place[pair.target]
-        rows = chooser.edges(min(a, b), max(a, b), max_edges)
-        chosen.append(Subgraph(a, b, rows, labels.get(pair) if labels else None))
-    return NoteSubgraphs(*graph[:4], graph.knowledge.concepts, tuple(edges), tuple(chosen))
+    place, gold = positions(graph.mentions), labels or {}
+    bare = tuple(Subgraph(place[a], place[b], (), gold.get(Pair(a, b))) for a, b in pairs)
+    note = NoteSubgraphs(*graph[:4], graph.knowledge.concepts, (), bare)
+    return note.rewired(edge_table(graph), max_edges)

@@ -1,0 +1,38 @@
+"""The real programs that tests run: Neo4j and Chromium."""
+
+import os
+import subprocess
+
+from helpers import ROOT, free_port
+from selenium import webdriver
+
+_QUIET = "gpu quic background-networking component-update sync dev-shm-usage"
+
+
+class Neo4jServer:
+    def __init__(self, home):
+        self.home, self.port, self.http_port = home, free_port(), free_port()
+        self.uri = f"bolt://127.0.0.1:{self.port}"
+
+    def __call__(self, *arguments):
+        own = {"NEO4J_DIR": self.home, "NEO4J_PORT": self.port, "NEO4J_HTTP_PORT": self.http_port}
+        env = {**os.environ, **{name: str(value) for name, value in own.items()}}
+        subprocess.run([ROOT / "tools" / "neo4j" / "server.sh", *arguments], env=env, check=True)
+
+
+def chromium_at(program, driver, profile):
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    flags = [
+        "headless",
+        "no-sandbox",
+        "no-first-run",
+        "window-size=1440,900",
+        f"user-data-dir={profile}",
+    ]
+    for flag in (*flags, *(f"disable-{part}" for part in _QUIET.split())):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    opened = webdriver.Chrome(options, webdriver.ChromeService(driver))
+    opened.implicitly_wait(15)
+    return opened
