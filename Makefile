@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PYTHON ?= $(firstword $(foreach p,python3 python3.12 python3.11,$(shell \
 	$(p) -c 'import sys; (3, 11) <= sys.version_info < (3, 13) and print("$(p)")' 2>/dev/null)))
 
-.PHONY: install demo test lint neo4j neo4j-stop llm llm-stop
+.PHONY: install demo test lint bench model neo4j neo4j-stop llm llm-stop
 
 install: $(VENV)/.installed
 
@@ -12,7 +12,8 @@ $(VENV)/.installed: pyproject.toml
 	@test -n "$(PYTHON)" || { echo "kgbuild needs Python 3.11 or 3.12. Name one with PYTHON=..."; exit 1; }
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(VENV) --compile-bytecode --editable . --group dev
+	$(BIN)/uv pip install --quiet --python $(VENV) --compile-bytecode --editable '.[ray]' --group dev
+	tools/parser.sh $(BIN)/python
 	touch $@
 
 demo: install
@@ -26,6 +27,16 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# About an hour. The endpoint's row needs `make llm`, so that is started and stopped.
+bench: install
+	for name in linking robustness systems speed stages; do $(BIN)/python benchmarks/$$name.py || exit; done
+	$(BIN)/python benchmarks/e3c.py
+	$(MAKE) llm
+	$(BIN)/python benchmarks/throughput.py http://127.0.0.1:$${LLM_PORT:-18888}; status=$$?; $(MAKE) llm-stop; exit $$status
+
+model: install
+	$(BIN)/python tools/bundled_model.py
 
 neo4j:
 	@tools/neo4j/server.sh start

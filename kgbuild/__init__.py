@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from kgbuild.errors import KgbuildError
+from kgbuild.errors import KgbuildError, NotesSetAside
 
 if TYPE_CHECKING:
     from kgbuild.pipeline import (
@@ -10,34 +10,43 @@ if TYPE_CHECKING:
         classify,
         demo,
         evaluate,
+        explain,
         export,
         fetch,
+        forget,
         generate,
         index,
         link,
         load_subgraphs,
         merge,
         predict,
+        query,
         status,
         train,
+        view,
     )
 
 __all__ = [
     "KgbuildError",
+    "NotesSetAside",
     "build",
     "classify",
     "demo",
     "evaluate",
+    "explain",
     "export",
     "fetch",
+    "forget",
     "generate",
     "index",
     "link",
     "load_subgraphs",
     "merge",
     "predict",
+    "query",
     "status",
     "train",
+    "view",
 ]
 
 

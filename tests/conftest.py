@@ -1,12 +1,13 @@
 import os
 import shutil
-import subprocess
 import threading
 from pathlib import Path
 
+import neo4j
 import pytest
-from helpers import ROOT, SAMPLE, free_port, write_jsonl, write_kg
+from helpers import ROOT, SAMPLE, write_jsonl, write_kg
 from hypothesis import settings
+from servers import Neo4jServer, chromium_at
 
 import kgbuild
 
@@ -59,20 +60,42 @@ def real_endpoint():
 
 
 @pytest.fixture(scope="session")
-def neo4j_uri(tmp_path_factory):
+def neo4j_server(tmp_path_factory):
     """A real server of the tests' own."""
     if not (shutil.which("java") and shutil.which("mvn")):
         pytest.skip("needs Java and Maven, to run Neo4j")
-    home, port = tmp_path_factory.mktemp("neo4j"), free_port()
-    script = ROOT / "tools" / "neo4j" / "server.sh"
-    env = {**os.environ, "NEO4J_DIR": str(home), "NEO4J_PORT": str(port)}
+    server = Neo4jServer(tmp_path_factory.mktemp("neo4j"))
     try:
-        subprocess.run([script, "start"], env=env, check=True)
+        server("start")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("KGBUILD_NEO4J_PASSWORD", (home / "password").read_text())
-            yield f"bolt://127.0.0.1:{port}"
+            patch.setenv("KGBUILD_NEO4J_PASSWORD", (server.home / "password").read_text())
+            yield server
     finally:
-        subprocess.run([script, "stop"], env=env, check=True)
+        server("stop")
+
+
+@pytest.fixture(scope="session")
+def neo4j_uri(neo4j_server):
+    return neo4j_server.uri
+
+
+@pytest.fixture
+def cypher(neo4j_uri):
+    """Runs a statement, in a database that starts empty."""
+    auth = ("neo4j", os.environ["KGBUILD_NEO4J_PASSWORD"])
+    with neo4j.GraphDatabase.driver(neo4j_uri, auth=auth, telemetry_disabled=True) as driver:
+        driver.execute_query("MATCH (n) DETACH DELETE n")
+        yield lambda text, **values: [
+            tuple(row) for row in driver.execute_query(text, values).records
+        ]
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    if not (chromium := shutil.which("chromium")) or not (driver := shutil.which("chromedriver")):
+        pytest.skip("needs chromium and chromedriver")
+    with chromium_at(chromium, driver, tmp_path_factory.mktemp("profile")) as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -101,7 +124,9 @@ def _built(tmp_path_factory):
 @pytest.fixture
 def built(_built, tmp_path):
     """A workspace of the sample notes, after `build`."""
-    return shutil.copytree(_built, tmp_path / "built")
+    copy = shutil.copytree(_built, tmp_path / "built")
+    kgbuild.predict(copy)  # The first write to a copy gives it an id of its own.
+    return copy
 
 
 CONCEPTS = """

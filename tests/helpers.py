@@ -6,12 +6,17 @@ import re
 import socket
 import subprocess
 import sys
+from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import kgbuild
+from kgbuild import notes
+from kgbuild.options import ReadingOptions
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "graphs" / "notes.jsonl"
+TINY_ENCODER = str(ROOT / "tests" / "formats" / "encoder")  # Random weights, for quick training.
 COMMAND = str(Path(sys.executable).with_name("kgbuild"))
 FIELDS = ("index", "id", "type", "name", "source")
 KG_HEADER = ["relation", "display_relation", *(f"{e}_{f}" for e in "xy" for f in FIELDS)]
@@ -27,6 +32,49 @@ def note(marked, **fields):
             mentions.append({"id": f"m{len(mentions)}", **span})
         text += words
     return {"text": text, "mentions": mentions, **fields}
+
+
+def timed_note(marked, **fields):
+    """As `note`, with the mentions of type Date as times."""
+    row = note(marked, **fields)
+    kinds = [{"kind": "time"} if m["type"] == "Date" else {} for m in row["mentions"]]
+    return {**row, "mentions": [m | kind for m, kind in zip(row["mentions"], kinds, strict=True)]}
+
+
+def with_links(label_of, **fields):
+    """The sample notes, with a made-up gold link from each mention to the next."""
+    return [
+        {
+            **row,
+            "links": [
+                {"source": a["id"], "target": b["id"], "relation": label_of(row, b)}
+                for a, b in pairwise(row["mentions"])
+            ],
+            **fields,
+        }
+        for row in read_jsonl(SAMPLE)
+    ]
+
+
+def by_kind(row, mention):
+    return {"Date": "BEFORE", "Medication": "AFTER"}.get(mention["type"], "OVERLAP")
+
+
+def build(folder, notes, **options):
+    kgbuild.build(write_jsonl(folder.with_suffix(".in.jsonl"), notes), folder, **options)
+    return exported(folder)
+
+
+def read_notes(path, skipped=None, **options):
+    """As `link` would read them, but stopping at the first bad one."""
+    found = []
+    for _, each in notes.read_notes(
+        [path], ReadingOptions(**options), Counter() if skipped is None else skipped
+    ):
+        if isinstance(each, Exception):
+            raise each
+        found.append(each)
+    return found
 
 
 def write_jsonl(path, rows):

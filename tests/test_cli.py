@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from helpers import SAMPLE, contents, exported, free_port, note, run, write_jsonl
@@ -13,6 +14,7 @@ def test_the_demo_prints_a_timeline(tmp_path):
     result = run("demo", cwd=tmp_path)
     timeline = result.stdout.partition("predicted timeline")[2]
     assert result.returncode == 0 and not list(tmp_path.iterdir())
+    assert Path(result.stdout.split()[-1]).read_text().count("patient-") == 3
     assert (
         0
         < timeline.index("amoxicillin")
@@ -23,7 +25,7 @@ def test_the_demo_prints_a_timeline(tmp_path):
 
 def test_every_command_is_a_function():
     commands = {command.callback.__name__ for command in app.registered_commands}
-    assert commands == set(kgbuild.__all__) - {"KgbuildError", "load_subgraphs"}
+    assert commands == set(kgbuild.__all__) - {"KgbuildError", "NotesSetAside", "load_subgraphs"}
     assert all(callable(getattr(kgbuild, name)) for name in commands)
 
 
@@ -45,10 +47,15 @@ def test_results_go_to_standard_output_and_no_note_to_the_log(tmp_path):
         ("link bad.jsonl -w built", "bad.jsonl, line 1"),
         ("link -w built --knowledge nowhere", "kgbuild index"),
         ("export -w new -o out", "kgbuild link"),
-        ("export -w built -o out --format xlsx", "pyg, jsonl, graphml"),
+        ("export -w built -o out --format xlsx", "pyg, graphml, turtle"),
         ("export -w built -o bad.jsonl/out --format jsonl", "bad.jsonl"),
         ("predict -w built --model nowhere", "no model at"),
         ("classify built -o out", "no export at built"),
+        ("query metotrexat fever -w built", "not in the pack"),
+        ("explain sample-1 m0 m99 -w built", "not two of its mentions"),
+        ("forget nobody -w built", "no patient 'nobody'"),
+        ("view -w built -o built", "not part of a kgbuild"),
+        ("build -w built --ray 127.0.0.1:PORT", "No Ray cluster answers"),
         ("evaluate -w built", "gold links"),
         ("index --vocab missing.obo -o out", "missing.obo: no such file"),
         ("generate -w built --wait 0 --endpoint 127.0.0.1:PORT", "does not answer"),

@@ -16,19 +16,30 @@ class _Handler(logging.Handler):
         print(self.format(record), file=sys.stderr)
 
 
-class _WithoutExtras(MetaPathFinder):
-    """spaCy loads torch, and pyarrow pandas, just for being installed. That doubles a start."""
-
+class _Hidden(MetaPathFinder):
     def find_spec(self, name: str, *rest: object, **named: object) -> None:
         if name in ("torch", "pandas"):
             raise ModuleNotFoundError(name=name)
 
 
+def _load_without_extras() -> None:
+    """spaCy loads torch, and pyarrow pandas, just for being installed. That doubles a start."""
+    sys.meta_path.insert(0, hidden := _Hidden())
+    try:
+        import medspacy  # noqa: F401
+        import pyarrow
+
+        pyarrow.array([0])
+    finally:
+        sys.meta_path.remove(hidden)
+
+
 def main() -> None:
     # A command makes many records and few cycles.
     gc.set_threshold(200_000)
-    if sys.argv[1:2] == ["link"]:
-        sys.meta_path.insert(0, _WithoutExtras())
+    if sys.argv[1:2] == ["link"] and "--help" not in sys.argv:
+        _load_without_extras()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("kgbuild")
     log.addHandler(_Handler())
     log.setLevel(logging.INFO)

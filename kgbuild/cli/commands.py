@@ -3,12 +3,19 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option, Typer, echo
 
 import kgbuild
 from kgbuild.cli import parameters as p
-from kgbuild.cli.output import exit_if_unfinished, show, show_timeline
-from kgbuild.options import MAX_EDGES, EndpointOptions, TrainingOptions
+from kgbuild.cli.output import (
+    exit_if_unfinished,
+    show,
+    show_cohort,
+    show_explanation,
+    show_scores,
+    show_timeline,
+)
+from kgbuild.options import FORMATS, MAX_EDGES, EndpointOptions, TrainingOptions
 
 # A decorated traceback would print local variables, and so notes.
 app = Typer(
@@ -22,7 +29,11 @@ app = Typer(
 
 def _run(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     as_json = arguments.pop("as_json")
-    summary: dict[str, Any] = getattr(kgbuild, name)(**arguments)
+    try:
+        summary: dict[str, Any] = getattr(kgbuild, name)(**arguments)
+    except kgbuild.NotesSetAside as unfinished:
+        show(unfinished.summary, as_json)
+        raise
     show(summary, as_json or arguments.get("dry_run", False))
     return summary
 
@@ -40,6 +51,7 @@ def demo(
     show(summary, as_json)
     if timeline:
         show_timeline(timeline)
+        echo(f"\nTo browse all the patients, open {summary['view']['page']}")
 
 
 @app.command()
@@ -55,6 +67,11 @@ def build(
     ] = None,
     linker: p.Linker = None,
     overrides: p.Overrides = None,
+    text_column: p.TextColumn = None,
+    patient_column: p.PatientColumn = None,
+    note_column: p.NoteColumn = None,
+    date_column: p.DateColumn = None,
+    date_order: p.DateOrder = None,
     llm: p.Llm = None,
     prompt: p.Prompt = None,
     limit: p.Limit = None,
@@ -65,6 +82,9 @@ def build(
     retries: p.Retries = EndpointOptions.retries,
     wait: p.Wait = EndpointOptions.wait,
     ca_file: p.CaFile = None,
+    ray: Annotated[
+        str | None, Option(envvar="KGBUILD_RAY", metavar="ADDRESS", help="Run on this Ray cluster.")
+    ] = None,
     as_json: p.Json = False,
 ) -> None:
     """Link, generate (given an endpoint), predict, merge (given a URI)."""
@@ -112,9 +132,14 @@ def link(
     model: p.Model = None,
     linker: p.Linker = None,
     overrides: p.Overrides = None,
+    text_column: p.TextColumn = None,
+    patient_column: p.PatientColumn = None,
+    note_column: p.NoteColumn = None,
+    date_column: p.DateColumn = None,
+    date_order: p.DateOrder = None,
     as_json: p.Json = False,
 ) -> None:
-    """Read notes, and link their events to concepts and to PrimeKG."""
+    """Read notes, find their mentions, and link the events to concepts."""
     _run("link", locals())
 
 
@@ -152,7 +177,14 @@ def predict(workspace: p.Workspace, model: p.Model = None, as_json: p.Json = Fal
 
 
 @app.command()
-def merge(workspace: p.Workspace, neo4j: Annotated[str, p.NEO4J], as_json: p.Json = False) -> None:
+def merge(
+    workspace: p.Workspace,
+    neo4j: Annotated[str, p.NEO4J],
+    primekg: Annotated[
+        str | None, Option(help="'used', for the neighbourhoods in use (the default), or 'all'.")
+    ] = None,
+    as_json: p.Json = False,
+) -> None:
     """Merge the curated, generated and patient graphs in Neo4j."""
     _run("merge", locals())
 
@@ -161,7 +193,7 @@ def merge(workspace: p.Workspace, neo4j: Annotated[str, p.NEO4J], as_json: p.Jso
 def export(
     workspace: p.Workspace,
     output: p.Output,
-    format: Annotated[str, Option(help="pyg, jsonl, graphml or triplets.")] = "pyg",
+    format: Annotated[str, Option(help=f"{', '.join(FORMATS)}.")] = "pyg",
     neo4j: Annotated[
         str | None, Option(metavar="URI", help="Read the graphs from this database.")
     ] = None,
@@ -169,6 +201,9 @@ def export(
         int | None, Option(help="Draft the patient graphs out of fold, for training.")
     ] = None,
     max_edges: Annotated[int, Option(help="The cap on a subgraph's size.")] = MAX_EDGES,
+    links: Annotated[
+        str | None, Option(help="For brat, i2b2 and anafora: 'gold' or 'predicted'.")
+    ] = None,
     as_json: p.Json = False,
 ) -> None:
     """Write per-pair subgraphs, notes, the merged graph or triplets."""
@@ -190,13 +225,17 @@ def classify(
 def train(
     workspace: p.Workspace,
     output: p.Output,
-    system: Annotated[str, Option(help="The kind of model.")] = "gnn",
-    encoder: Annotated[
-        str, Option(envvar="KGBUILD_ENCODER", help="A Hugging Face name or a folder.")
-    ] = TrainingOptions.encoder,
+    system: Annotated[str, p.SYSTEM] = "gnn",
+    encoder: p.Encoder = TrainingOptions.encoder,
     epochs: int = TrainingOptions.epochs,
-    folds: Annotated[int, Option(help="For drafting patient graphs.")] = TrainingOptions.folds,
+    folds: p.Folds = TrainingOptions.folds,
     seed: int = TrainingOptions.seed,
+    from_scratch: p.FromScratch = False,
+    labels: p.Labels = None,
+    drafter: p.Drafter = None,
+    parser: p.Parser = TrainingOptions.parser,
+    rules: p.Rules = None,
+    checkpoint: p.Checkpoint = None,
     as_json: p.Json = False,
 ) -> None:
     """Train a model on the workspace's gold links."""
@@ -204,9 +243,87 @@ def train(
 
 
 @app.command()
-def evaluate(workspace: p.Workspace, model: p.Model = None, as_json: p.Json = False) -> None:
-    """Score a model on the workspace's gold pairs."""
-    _run("evaluate", locals())
+def evaluate(
+    workspace: p.Workspace,
+    model: p.Model = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write a page with plots.")
+    ] = None,
+    ablate: Annotated[bool, Option("--ablate", help="Train with and without each source.")] = False,
+    train: Annotated[
+        Path | None, Option(help="For --ablate, a workspace to train on. Default: cross-validate.")
+    ] = None,
+    system: Annotated[str | None, p.SYSTEM] = None,
+    seeds: Annotated[int, Option(help="For --ablate, how many.")] = 3,
+    encoder: p.Encoder = TrainingOptions.encoder,
+    epochs: int = TrainingOptions.epochs,
+    folds: p.Folds = TrainingOptions.folds,
+    seed: int = TrainingOptions.seed,
+    from_scratch: p.FromScratch = False,
+    labels: p.Labels = None,
+    drafter: p.Drafter = None,
+    parser: p.Parser = TrainingOptions.parser,
+    rules: p.Rules = None,
+    checkpoint: p.Checkpoint = None,
+    as_json: p.Json = False,
+) -> None:
+    """Score a model on the workspace's gold, or find what each source adds."""
+    arguments = {name: value for name, value in locals().items() if name != "as_json"}
+    show_scores(kgbuild.evaluate(**arguments), as_json)
+
+
+@app.command()
+def explain(
+    note: Annotated[str, Argument(help="The note's id.")],
+    source: Annotated[str, Argument(help="The id of one of its mentions.")],
+    target: Annotated[str, Argument(help="The id of another.")],
+    workspace: p.Workspace,
+    model: p.Model = None,
+    as_json: p.Json = False,
+) -> None:
+    """Show why a pair gets its label: the sentences, edges and words."""
+    show_explanation(kgbuild.explain(workspace, note, source, target, model), as_json)
+
+
+@app.command()
+def view(workspace: p.Workspace, output: p.Output, as_json: p.Json = False) -> None:
+    """Write timeline pages that open offline."""
+    _run("view", locals())
+
+
+@app.command()
+def query(
+    first: Annotated[str, Argument(help="A name or a CUI, or several with | between.")],
+    second: Annotated[str, Argument(help="The same, for what came after.")],
+    workspace: p.Workspace,
+    within: Annotated[int | None, Option(metavar="DAYS", help="The longest gap.")] = None,
+    as_of: Annotated[str | None, Option(metavar="DATE", help="Hide later notes and rows.")] = None,
+    table: Annotated[
+        list[Path] | None, Option(help="Dated rows of tests or drugs. Repeat it.")
+    ] = None,
+    date_order: p.DateOrder = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write all patients as CSV.")
+    ] = None,
+    as_json: p.Json = False,
+) -> None:
+    """Find who had one thing within so many days before another."""
+    arguments = {name: value for name, value in locals().items() if name != "as_json"}
+    show_cohort(kgbuild.query(**arguments), as_json)
+
+
+@app.command()
+def forget(
+    patient: Annotated[str, Argument(help="The patient's id.")],
+    workspace: p.Workspace,
+    neo4j: Annotated[
+        str | None,
+        Option(metavar="URI", help="In place of those that the workspace was merged into."),
+    ] = None,
+    as_json: p.Json = False,
+) -> None:
+    """Remove a patient from the workspace, its caches and Neo4j."""
+    _run("forget", locals())
 
 
 @app.command()

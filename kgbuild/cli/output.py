@@ -1,13 +1,16 @@
 """Summaries on standard output, for people or as JSON."""
 
 import json
+import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import typer
 
 from kgbuild.errors import KgbuildError
+
+_PATIENTS_SHOWN = 40
 
 
 def _text(value: object) -> str:
@@ -44,6 +47,61 @@ def show_timeline(timeline: dict[str, Any]) -> None:
     typer.echo("\nIts predicted timeline, earliest first:\n")
     for number, moment in enumerate(timeline["moments"], 1):
         typer.echo(f"  {number:>2}. {_text(moment)}")
+
+
+def _show_table(title: str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(
+        *header, title=title, title_justify="left", box=box.SIMPLE_HEAD, min_width=len(title)
+    )
+    for row in rows:
+        table.add_row(*map(_text, row))
+    # A note's square brackets are not styles.
+    Console(
+        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200
+    ).print(table)
+
+
+def show_scores(scores: dict[str, Any], as_json: bool) -> None:
+    from kgbuild.views.report import cell, tables
+
+    if as_json:
+        return show(scores, as_json)
+    for title, header, rows in tables(scores):
+        _show_table(title, header, (map(cell, row) for row in rows))
+    if contradictory := scores.get("contradictory_notes"):
+        typer.echo(f"The gold contradicts itself in: {_text(contradictory)}")
+
+
+def show_explanation(found: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        return show(found, as_json)
+    first, second = map(_text, found["mentions"])
+    typer.echo(
+        f"{first} {found['relation']} {second}, with probability {found['probability']:.2f}\n"
+    )
+    typer.echo("".join(f"  {_text(sentence)}\n" for sentence in found["sentences"]))
+    header = ("From", "Relation", "To", "Source", "Points")
+    _show_table("The edges that move it most", header, (edge.values() for edge in found["edges"]))
+    _show_table(
+        "The drafter's strongest features", ("Feature", "Weight"), found["features"].items()
+    )
+
+
+def show_cohort(frame: Any, as_json: bool) -> None:
+    if as_json:
+        return typer.echo(frame.to_json(orient="records", indent=2))
+    found = frame[frame.verdict != "no"].head(_PATIENTS_SHOWN)
+    columns = ["patient_id", "verdict", "basis", "chain", "first_sentence", "second_sentence"]
+    counts = ", ".join(
+        f"{(frame.verdict == name).sum():,} {name}" for name in ("definite", "possible", "no")
+    )
+    _show_table(counts, [name.replace("_", " ") for name in columns], found[columns].to_numpy())
+    if len(found) == _PATIENTS_SHOWN:
+        typer.echo(f"These are the first {_PATIENTS_SHOWN}. -o FILE writes them all.")
 
 
 def exit_if_unfinished(generated: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 Notes = Annotated[
     list[Path] | None,
-    Argument(help="Files or folders of JSON Lines, brat or E3C. With none, relinks the workspace."),
+    Argument(help="Files or folders of notes, in any format. With none, relinks the workspace."),
 ]
 Workspace = Annotated[
     Path, Option("--workspace", "-w", envvar="KGBUILD_WORKSPACE", help="The workspace folder.")
@@ -59,3 +59,25 @@ Wait = Annotated[float, Option(envvar="KGBUILD_WAIT", help="Seconds to wait for 
 CaFile = Annotated[
     Path | None, Option(envvar="KGBUILD_CA_FILE", help="A private CA's certificate, in PEM.")
 ]
+TextColumn = Annotated[
+    str | None, Option(envvar="KGBUILD_TEXT_COLUMN", help="In a table of notes.")
+]
+PatientColumn = Annotated[str | None, Option(envvar="KGBUILD_PATIENT_COLUMN", help="Likewise.")]
+NoteColumn = Annotated[str | None, Option(envvar="KGBUILD_NOTE_COLUMN", help="Likewise.")]
+DateColumn = Annotated[str | None, Option(envvar="KGBUILD_DATE_COLUMN", help="Likewise.")]
+DateOrder = Annotated[
+    str | None, Option(envvar="KGBUILD_DATE_ORDER", help="'dmy' or 'mdy': what 03/04/2024 means.")
+]
+SYSTEM = Option(help="gnn, layered or hybrid.")
+Encoder = Annotated[str, Option(envvar="KGBUILD_ENCODER", help="A Hugging Face name or a folder.")]
+Folds = Annotated[int, Option(help="For the out-of-fold scores that the last layer learns from.")]
+FromScratch = Annotated[
+    bool, Option("--from-scratch", help="Start from the base encoder, not the bundled model's.")
+]
+Labels = Annotated[str | None, Option(help="'three' (BEFORE, OVERLAP, AFTER) or 'corpus'.")]
+Drafter = Annotated[str | None, Option(help="Of the patient graph: words, layered or hybrid.")]
+Parser = Annotated[
+    str, Option(envvar="KGBUILD_PARSER", help="The spaCy pipeline, for layered and hybrid.")
+]
+Rules = Annotated[Path | None, Option(help="More rules for hybrid, in TOML.")]
+Checkpoint = Annotated[Path | None, Option(help="A folder to resume from, which is then kept.")]

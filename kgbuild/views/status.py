@@ -5,29 +5,32 @@ from typing import Any
 
 from kgbuild.errors import KgbuildError
 from kgbuild.knowledge.pack import Pack
-from kgbuild.models.prediction import current, model_of
+from kgbuild.linking.stage import PENDING
+from kgbuild.models.prediction import freshness, model_of
 from kgbuild.views.coverage import Coverage
 from kgbuild.workspace import Workspace
 
 
-def _pack_state(linking: dict[str, Any]) -> str:
+def _pack_state(settings: dict[str, Any]) -> str:
+    linking = settings["linking"]
     try:
         same = Pack.named(linking["pack"]).digest == linking["pack_digest"]
     except KgbuildError:
         return "missing"
-    return "current" if same else "changed: run link"
+    return "current" if same and PENDING not in settings else "changed: run link"
 
 
 def status(workspace: Workspace) -> dict[str, Any]:
     answers = workspace.answers()
     coverage, predictions = Coverage(answers), Counter(done=0, stale=0, missing=0)
-    for linked, made, stale in current(workspace):
-        coverage.add(linked)
-        predictions["done" if made else "stale" if stale else "missing"] += 1
+    for _, notes, fresh, stale in freshness(workspace):
+        for linked in notes:
+            coverage.add(linked)
+        predictions.update(done=len(fresh), stale=stale, missing=len(notes) - len(fresh) - stale)
     linking = workspace.settings.get("linking")
     return {
         **coverage.report(),
-        "pack": linking and {"name": linking["pack"], "state": _pack_state(linking)},
+        "pack": linking and {"name": linking["pack"], "state": _pack_state(workspace.settings)},
         "generated": {
             "done": len(answers),
             "remaining": len(coverage.concepts - answers.keys()),
@@ -37,4 +40,5 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "model": model_of(workspace)["name"],
         "predictions": dict(predictions),
         "dropped_by_last_link": workspace.settings.get("skipped", {}),
+        "set_aside_by_last_link": workspace.settings.get("set_aside", []),
     }
