@@ -4,3 +4,4 @@ UNWIND $rows AS row
 MERGE (concept:Concept {kgbuild_id: row.kgbuild_id})
 REMOVE concept:Disorder:Drug:Procedure:Anatomy:Protein:Term:Other
 SET concept += row, concept:RELATION
+RETURN collect([row.kgbuild_id, elementId(concept)]) AS elements

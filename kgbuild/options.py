@@ -48,6 +48,7 @@ class TrainingOptions:
     folds: int = 2
     seed: int = 0
     from_scratch: bool = False
+    unlabelled: StrPath | None = None
     labels: str | None = None
     drafter: str | None = None
     parser: str = "en_core_web_sm"

@@ -1,30 +1,32 @@
-"""Where a stage's work on each shard is done: in this process, or on a Ray cluster."""
+"""Where a stage's work on each shard is done: in this process, in two others, or on Ray."""
 
+import gc
 import logging
 import os
+import signal
 import socket
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from kgbuild.errors import KgbuildError
 
 C = TypeVar("C")
 R = TypeVar("R")
+# Each process holds a model, so more of them would cost a gigabyte each.
+_PROCESSES, _WORTH_PROCESSES = 2, 150_000
 
 
 class Workers(Protocol):
     def __call__(
-        self, work: Callable[..., R], tasks: Iterable[tuple[C, tuple[Any, ...]]], /
+        self, work: Callable[..., R], tasks: Iterable[tuple[C, tuple[Any, ...]]], characters: int, /
     ) -> Iterator[tuple[C, R]]:
-        """A task is something to hand back beside its result, and the arguments of `work`."""
+        """A task is something to hand back beside its result, and the arguments of `work`.
 
-
-def here(
-    work: Callable[..., R], tasks: Iterable[tuple[C, tuple[Any, ...]]]
-) -> Iterator[tuple[C, R]]:
-    return ((kept, work(*arguments)) for kept, arguments in tasks)
+        `characters` is about how much text there is to work on.
+        """
 
 
 def _attempt(work: Callable[..., R], *arguments: Any) -> R | KgbuildError:
@@ -35,19 +37,69 @@ def _attempt(work: Callable[..., R], *arguments: Any) -> R | KgbuildError:
         return error
 
 
-def _on_ray(
+def _in_turn(
+    tasks: Iterable[tuple[C, tuple[Any, ...]]],
+    start: Callable[..., Any],
+    wait: Callable[[Any], R],
+    ahead: Callable[[], float],
+) -> Iterator[tuple[C, R]]:
+    """Results in the order of their tasks, with only a few of them under way."""
+    running: deque[tuple[C, Any]] = deque()
+    for kept, arguments in tasks:
+        running.append((kept, start(*arguments)))
+        if len(running) > ahead():
+            kept, started = running.popleft()
+            yield kept, wait(started)
+    yield from ((kept, wait(started)) for kept, started in running)
+
+
+def _prepare_process() -> None:
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+
+
+def _in_processes(
     work: Callable[..., R], tasks: Iterable[tuple[C, tuple[Any, ...]]]
+) -> Iterator[tuple[C, R]]:
+    """Half of a note's time is Python's, which one process cannot spread over two cores."""
+    from joblib.externals import loky
+
+    threads = str(max(1, loky.cpu_count() // _PROCESSES))
+    env = {"OMP_NUM_THREADS": threads, "TOKENIZERS_PARALLELISM": "false"}
+    pool = loky.get_reusable_executor(_PROCESSES, timeout=30, initializer=_prepare_process, env=env)
+    try:
+        yield from _in_turn(
+            tasks,
+            partial(pool.submit, work),
+            lambda future: future.result(),
+            lambda: 2 * _PROCESSES,
+        )
+    except BaseException as error:
+        pool.shutdown(kill_workers=True)
+        if isinstance(error, loky.BrokenProcessPool):
+            raise KgbuildError(
+                "A worker died, perhaps for lack of memory. Run this again."
+            ) from None
+        raise
+
+
+def locally(
+    work: Callable[..., R], tasks: Iterable[tuple[C, tuple[Any, ...]]], characters: int
+) -> Iterator[tuple[C, R]]:
+    """Other processes take seconds to start, so they are only for much text."""
+    if characters >= _WORTH_PROCESSES and (os.cpu_count() or 1) > 1:
+        return _in_processes(work, tasks)
+    return ((kept, work(*arguments)) for kept, arguments in tasks)
+
+
+def _on_ray(
+    work: Callable[..., R], tasks: Iterable[tuple[C, tuple[Any, ...]]], characters: int
 ) -> Iterator[tuple[C, R]]:
     import ray
 
-    # A task whose node dies is run again elsewhere. It writes nothing, so that is safe.
-    remote = ray.remote(num_cpus=1, max_retries=10)(_attempt)
-    running: deque[tuple[C, Any]] = deque()
-
-    def finished() -> tuple[C, R]:
-        kept, reference = running.popleft()
+    def wait(reference: Any) -> R:
         try:
-            result = ray.get(reference)
+            result: R | KgbuildError = ray.get(reference)
         except ray.exceptions.RayError as error:
             raise KgbuildError(
                 f"A task failed on the Ray cluster ({type(error).__name__}). Each node needs this "
@@ -55,20 +107,19 @@ def _on_ray(
             ) from None
         if isinstance(result, KgbuildError):
             raise KgbuildError(f"On a Ray node: {result}")
-        return kept, result
+        return result
 
-    for kept, arguments in tasks:
-        running.append((kept, remote.remote(work, *arguments)))
-        if len(running) > 2 * ray.cluster_resources().get("CPU", 1):
-            yield finished()
-    while running:
-        yield finished()
+    # A task whose node dies is run again elsewhere. It writes nothing, so that is safe.
+    remote = ray.remote(num_cpus=1, max_retries=10)(_attempt)
+    return _in_turn(
+        tasks, partial(remote.remote, work), wait, lambda: 2 * ray.cluster_resources().get("CPU", 1)
+    )
 
 
 @contextmanager
 def workers(address: str | None) -> Iterator[Workers]:
     if not address:
-        yield here
+        yield locally
         return
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:

@@ -137,6 +137,16 @@ class Workspace:
     def note_ids(self, shard: int) -> list[str]:
         return list(self.table("notes", shard, ["note.note_id"]).flatten().column(0).to_pylist())
 
+    def unpredicted_characters(self, shard: int, all_stale: bool) -> int:
+        """Roughly how much text awaits `predict`, without the cost of making records."""
+        notes = self.table("notes", shard, ["note.note_id", "note.text"]).flatten().to_pydict()
+        done = set()
+        if not all_stale and f"predictions-{shard}" in self._manifest["tables"]:
+            done = set(self.table("predictions", shard, ["note_id"]).column(0).to_pylist())
+        return sum(
+            len(text) for note_id, text in zip(*notes.values(), strict=True) if note_id not in done
+        )
+
     def notes(self, shard: int) -> list[LinkedNote]:
         """In order of patient."""
         notes = self._read(f"notes-{shard}", LinkedNote)

@@ -148,6 +148,15 @@ def test_each_system_trains_predicts_explains_and_learns_document_times(tmp_path
     assert answers == [pair["relation"] for pair in rows["sample-1"]["pairs"]]
 
 
+def test_the_classic_systems_teach_the_encoder_on_unlabelled_notes(taught, tmp_path):
+    options = {"epochs": 2, "checkpoint": tmp_path / "kept"}
+    kgbuild.train(taught, tmp_path / "plain", **options)
+    kgbuild.train(taught, tmp_path / "pupil", unlabelled=SAMPLE, **options)
+    plain, pupil = (models.describe(tmp_path / name) for name in ("plain", "pupil"))
+    assert plain["weights_digest"] != pupil["weights_digest"]
+    assert pupil["training"]["unlabelled_notes"] == 4
+
+
 def test_a_classic_system_drafts_for_the_gnn_and_is_ablated(taught, tmp_path):
     kgbuild.train(taught, tmp_path / "model", drafter="layered", **QUICK)
     assert models.load(tmp_path / "model").drafter.__class__.__name__ == "LayeredReader"

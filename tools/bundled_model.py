@@ -7,7 +7,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 
-from common import benchmark_pack, built
+from common import benchmark_pack, built, unlabelled, write_notes
 
 import kgbuild
 from kgbuild import models
@@ -21,7 +21,11 @@ if __name__ == "__main__":
             models.folder_of(models.BUNDLED),
         )
         kgbuild.train(
-            workspace, folder, from_scratch=True, checkpoint=next(iter(sys.argv[1:]), None)
+            workspace,
+            folder,
+            from_scratch=True,
+            unlabelled=write_notes(Path(scratch, "cases.jsonl"), unlabelled(500)),
+            checkpoint=next(iter(sys.argv[1:]), None),
         )
     # Unlike a user's model, this one is public.
     for path in (folder, *folder.iterdir()):

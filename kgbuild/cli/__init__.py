@@ -22,11 +22,12 @@ class _Hidden(MetaPathFinder):
             raise ModuleNotFoundError(name=name)
 
 
-def _load_without_extras() -> None:
+def _load_without_extras(command: str) -> None:
     """spaCy loads torch, and pyarrow pandas, just for being installed. That doubles a start."""
     sys.meta_path.insert(0, hidden := _Hidden())
     try:
-        import medspacy  # noqa: F401
+        if command == "link":
+            import medspacy  # noqa: F401
         import pyarrow
 
         pyarrow.array([0])
@@ -37,8 +38,8 @@ def _load_without_extras() -> None:
 def main() -> None:
     # A command makes many records and few cycles.
     gc.set_threshold(200_000)
-    if sys.argv[1:2] == ["link"] and "--help" not in sys.argv:
-        _load_without_extras()
+    if sys.argv[1:2] in (["link"], ["query"]) and "--help" not in sys.argv:
+        _load_without_extras(sys.argv[1])
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("kgbuild")
     log.addHandler(_Handler())

@@ -226,6 +226,9 @@ def train(
     workspace: p.Workspace,
     output: p.Output,
     system: Annotated[str, p.SYSTEM] = "gnn",
+    unlabelled: Annotated[
+        Path | None, Option(help="Notes on which the classic systems first teach the encoder.")
+    ] = None,
     encoder: p.Encoder = TrainingOptions.encoder,
     epochs: int = TrainingOptions.epochs,
     folds: p.Folds = TrainingOptions.folds,
@@ -309,7 +312,9 @@ def query(
 ) -> None:
     """Find who had one thing within so many days before another."""
     arguments = {name: value for name, value in locals().items() if name != "as_json"}
-    show_cohort(kgbuild.query(**arguments), as_json)
+    from kgbuild.pipeline.using import query_rows
+
+    show_cohort(query_rows(**arguments), as_json)
 
 
 @app.command()

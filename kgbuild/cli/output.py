@@ -3,6 +3,7 @@
 import json
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -91,15 +92,18 @@ def show_explanation(found: dict[str, Any], as_json: bool) -> None:
     )
 
 
-def show_cohort(frame: Any, as_json: bool) -> None:
+def show_cohort(rows: Sequence[Sequence[str]], as_json: bool) -> None:
+    from kgbuild.views.cohort.verdicts import COLUMNS, NO, VERDICTS
+
+    patients = [dict(zip(COLUMNS, row, strict=True)) for row in rows]
     if as_json:
-        return typer.echo(frame.to_json(orient="records", indent=2))
-    found = frame[frame.verdict != "no"].head(_PATIENTS_SHOWN)
+        return typer.echo(json.dumps(patients, indent=2))
+    found = [each for each in patients if each["verdict"] != NO][:_PATIENTS_SHOWN]
     columns = ["patient_id", "verdict", "basis", "chain", "first_sentence", "second_sentence"]
-    counts = ", ".join(
-        f"{(frame.verdict == name).sum():,} {name}" for name in ("definite", "possible", "no")
-    )
-    _show_table(counts, [name.replace("_", " ") for name in columns], found[columns].to_numpy())
+    counts = Counter(each["verdict"] for each in patients)
+    title = ", ".join(f"{counts[name]:,} {name}" for name in VERDICTS)
+    header = [name.replace("_", " ") for name in columns]
+    _show_table(title, header, ([each[name] for name in columns] for each in found))
     if len(found) == _PATIENTS_SHOWN:
         typer.echo(f"These are the first {_PATIENTS_SHOWN}. -o FILE writes them all.")
 

@@ -36,7 +36,15 @@ def write_bulk(path: Path, primekg: Neighbourhoods, workspace: str) -> dict[str,
             )
             for fact in primekg.all_facts():
                 writer.writerow(
-                    [*rows.fact_row(fact, rows.fact_id(fact))[:6], workspace, rows.fact_type(fact)]
+                    [
+                        fact.head,
+                        fact.tail,
+                        rows.fact_id(fact),
+                        fact.relation,
+                        *fact[3:5],
+                        workspace,
+                        rows.fact_type(fact),
+                    ]
                 )
                 counts["edges"] += 1
     return counts

@@ -1,9 +1,11 @@
 """A connection to Neo4j that runs the statements in cypher/ and nothing else."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,7 +17,7 @@ from kgbuild.errors import KgbuildError
 from kgbuild.graph.rows import MENTION_KEYS, key, view_key
 from kgbuild.tables import batched
 
-_BATCH = 5000
+BATCH, _WRITERS, _UNDER_WAY = 10_000, 2, 12
 _RETRY_SECONDS = 90  # Long enough for a server to restart.
 # The statement's name, a relationship type from a closed list or "", and the rows.
 Step = tuple[str, str, Sequence[Any]]
@@ -29,8 +31,10 @@ def _statement(name: str) -> str:
 class Database:
     """One workspace's part of a database."""
 
-    def __init__(self, session: neo4j.Session, workspace: str) -> None:
-        self._session = session
+    def __init__(
+        self, sessions: Callable[[], neo4j.Session], writers: Executor, workspace: str
+    ) -> None:
+        self._sessions, self._writers, self._sent = sessions, writers, deque[Future[Any]]()
         self.workspace, view = workspace, view_key(workspace)
         blanks = {"no_view": {view: None}, "blank_mention": dict.fromkeys(MENTION_KEYS)}
         self._shared = {"workspace": workspace, "view": view, **blanks}
@@ -39,31 +43,46 @@ class Database:
         return key(self.workspace, *ids)
 
     def create_schema(self) -> None:
-        for statement in _statement("schema").split(";\n")[:-1]:
-            self._session.execute_write(lambda tx, text: tx.run(text).consume(), statement)
+        with self._sessions() as session:
+            for statement in _statement("schema").split(";\n")[:-1]:
+                session.execute_write(lambda tx, text: tx.run(text).consume(), statement)
 
     def read(self, name: str, rows: Sequence[Any] = ()) -> list[Any]:
-        return self._session.execute_read(
-            lambda tx: list(tx.run(_statement(name), self._shared, rows=list(rows)))
-        )
+        with self._sessions() as session:
+            return session.execute_read(
+                lambda tx: list(tx.run(_statement(name), self._shared, rows=list(rows)))
+            )
 
-    def stream(self, name: str) -> Iterable[Any]:
+    def stream(self, name: str) -> Iterator[Any]:
         """For a result that may be too large to hold twice."""
-        return self._session.run(_statement(name), self._shared)
+        with self._sessions() as session:
+            yield from session.run(_statement(name), self._shared)
 
-    def write(self, *steps: Step) -> None:
-        """In one transaction."""
+    def write(self, *steps: Step) -> list[Any]:
+        """In one transaction. Gives the last statement's result."""
 
-        def work(tx: neo4j.ManagedTransaction) -> None:
+        def work(tx: neo4j.ManagedTransaction) -> list[Any]:
+            result = []
             for name, relation, rows in steps:
                 text = _statement(name).replace(":RELATION", f":{relation}")
-                tx.run(text, self._shared, rows=list(rows)).consume()
+                result = list(tx.run(text, self._shared, rows=list(rows)))
+            return result
 
-        self._session.execute_write(work)
+        with self._sessions() as session:
+            return session.execute_write(work)
 
-    def write_batches(self, name: str, rows: Iterable[Any], relation: str = "") -> None:
-        for batch in batched(rows, _BATCH):
-            self.write((name, relation, batch))
+    def write_batches(self, name: str, rows: Iterable[Any]) -> None:
+        for batch in batched(rows, BATCH):
+            self.write((name, "", batch))
+
+    def send(self, *steps: Step) -> None:
+        """As `write`, but the next rows are made, and others committed, in the meantime."""
+        self._sent.append(self._writers.submit(self.write, *steps))
+        self.wait(_UNDER_WAY)
+
+    def wait(self, but: int = 0) -> None:
+        while len(self._sent) > but:
+            self._sent.popleft().result()
 
 
 @contextmanager
@@ -87,9 +106,18 @@ def connect(uri: str, workspace: str) -> Iterator[Database]:
             "Put that in KGBUILD_NEO4J_PASSWORD."
         ) from None
     try:
-        with driver, driver.session(database=os.getenv("KGBUILD_NEO4J_DATABASE")) as session:
+        with driver, ThreadPoolExecutor(_WRITERS) as writers:
             driver.verify_connectivity()
-            yield Database(session, workspace)
+            # With shared bookmarks, each session sees what the others wrote, even in a cluster.
+            sessions = partial(
+                driver.session,
+                database=os.getenv("KGBUILD_NEO4J_DATABASE"),
+                bookmark_manager=neo4j.GraphDatabase.bookmark_manager(),
+            )
+            try:
+                yield Database(sessions, writers, workspace)
+            finally:
+                writers.shutdown(cancel_futures=True)
     except AuthError:
         raise KgbuildError(
             f"Neo4j at {uri} refused the login. Set KGBUILD_NEO4J_PASSWORD and, unless it is "

@@ -6,13 +6,13 @@ from typing import Any
 
 from kgbuild.errors import KgbuildError
 from kgbuild.graph import rows
-from kgbuild.graph.database import Database, Step
+from kgbuild.graph.database import BATCH, Database, Step
 from kgbuild.graph.merged import Predicted
 from kgbuild.knowledge.neighbourhoods import Neighbourhoods
 from kgbuild.records import CURATED, Concept, Fact
 from kgbuild.tables import batched
 
-_MENTIONS_AT_ONCE, _FACTS_AT_ONCE = 3000, 100_000
+_MENTIONS_AT_ONCE, _FACTS_AT_ONCE = 2000, 40_000
 
 
 def stored_notes(database: Database) -> dict[str, Any]:
@@ -34,7 +34,10 @@ class _Merge:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._notes = stored_notes(database)
-        self._concepts = {row["id"]: Concept(*row) for row in database.read("read_concepts")}
+        concepts = database.read("read_concepts")
+        self._concepts = {row["id"]: Concept(*row[:4]) for row in concepts}
+        # The server finds a node by its own id without an index.
+        self._elements = {row["id"]: row["element"] for row in concepts}
         self._facts = {key: head for key, head, _ in database.stream("list_facts")}
         self._done: set[str] = set()
         self.counts = Counter(
@@ -59,14 +62,22 @@ class _Merge:
                 nodes[rows.concept_label(concept)].append(
                     rows.concept_row(self._database.workspace, concept)
                 )
+        for label, own in nodes.items():
+            for batch in batched(own, BATCH):
+                self._elements.update(self._database.write(("merge_concepts", label, batch))[0][0])
         for fact in facts:
             key = rows.fact_id(fact)
             if self._first_time("facts", key) and not self._facts.pop(key, None):
-                edges[rows.fact_type(fact)].append(rows.fact_row(fact, key))
-        for statement, kinds in (("merge_concepts", nodes), ("create_facts", edges)):
-            for kind, own in kinds.items():
-                self._database.write_batches(statement, own, kind)
-                self.counts["written"] += len(own)
+                edges[rows.fact_type(fact)].append((fact, key))
+        steps: list[Step] = [
+            ("create_facts", kind, rows.fact_rows(some, self._elements))
+            for kind, own in edges.items()
+            for some in batched(own, BATCH)
+        ]
+        # A transaction for each small batch would cost more than its edges do.
+        for some in batched(steps, 1 if sum(map(len, edges.values())) > BATCH else len(edges) + 1):
+            self._database.send(*some)
+        self.counts["written"] += sum(map(len, nodes.values())) + sum(map(len, edges.values()))
 
     def _is_current(self, notes: Sequence[Predicted]) -> bool:
         """Links join a patient's notes, so they are all rewritten together."""
@@ -99,10 +110,11 @@ class _Merge:
                 for row in new
             ]
             steps: list[Step] = [("create_joins", kind, own) for kind, own in joins.items()]
-            database.write(("clear_notes", "", kept), ("create_notes", "", new), *steps)
+            database.send(("clear_notes", "", kept), ("create_notes", "", new), *steps)
         self.counts.update(notes=len(graphs), written=len(changed))
 
     def remove_the_rest(self) -> None:
+        self._database.wait()
         _delete_notes(self._database, self._notes)
         facts = ({"id": key, "head": head} for key, head in self._facts.items())
         self._database.write_batches("delete_facts", facts)

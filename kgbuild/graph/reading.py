@@ -22,7 +22,7 @@ def _mention(fields: dict[str, Any]) -> Mention:
 def read_graphs(database: Database, notes: Iterable[Predicted]) -> Iterator[Predicted]:
     """The same notes, each with the database's graph. Only the text is not the database's."""
     stored_notes(database)
-    concepts = {row["id"]: Concept(*row) for row in database.read("read_concepts")}
+    concepts = {row["id"]: Concept(*row[:4]) for row in database.read("read_concepts")}
     facts = {row["id"]: Fact(*row[1:]) for row in database.read("read_facts")}
     for batch in batched(notes, 50):
         keys = [database.key(each.note.note_id) for each in batch]

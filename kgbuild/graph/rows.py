@@ -1,7 +1,8 @@
 """The merged graph as the rows that Neo4j is sent. Labels and types come from closed lists."""
 
 import datetime
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest
@@ -61,8 +62,17 @@ def fact_type(fact: Fact) -> str:
     return _TYPES.get(fact.relation, _TYPES["related_to"])
 
 
-def fact_row(fact: Fact, identifier: str) -> list[Any]:
-    return [fact.head, fact.tail, identifier, fact.relation, *fact[3:]]
+def fact_rows(facts: Iterable[tuple[Fact, str]], elements: Mapping[str, str]) -> list[Any]:
+    """Facts with their ids, gathered so that what many share is sent once."""
+    alike = defaultdict(list)
+    for fact, identifier in facts:
+        alike[fact.relation, *fact[3:]].append(
+            [elements[fact.head], elements[fact.tail], identifier]
+        )
+    names = "relation", *Fact._fields[3:]
+    return [
+        {**dict(zip(names, shared, strict=True)), "edges": own} for shared, own in alike.items()
+    ]
 
 
 def concept_label(concept: Concept) -> str:

@@ -125,6 +125,9 @@ def link(
                 moving.setdefault(target, set()).add(shard)
     counts, shards = Counter(linked=0, unchanged=0), sorted({*places, *relinking})
 
+    # Given mentions are linked in no time, and notes that are there already may be unchanged.
+    raw = arriving.raw_characters * (len(arriving) - known) // max(1, len(arriving))
+
     def tasks() -> Iterator[tuple[tuple[int, list[LinkedNote]], tuple[Any, ...]]]:
         for shard in shards:
             old = {linked.note.note_id: linked for linked in workspace.notes(shard)}
@@ -146,7 +149,9 @@ def link(
         kept = [linked for linked in workspace.notes(shard) if linked.note.note_id not in gone]
         workspace.put_notes(shard, kept + new)
 
-    for (shard, same), new in progress.track(workers(link_notes, tasks()), "Linking", len(shards)):
+    for (shard, same), new in progress.track(
+        workers(link_notes, tasks(), raw), "Linking", len(shards)
+    ):
         counts.update(linked=len(new), unchanged=len(same))
         for linked in (*same, *new):
             report(linked)

@@ -19,7 +19,7 @@ from kgbuild.temporal.calendar import stated_order, stated_spans
 from kgbuild.temporal.labels import Scheme
 from kgbuild.temporal.pairs import asked_pairs, candidate_pairs, in_one_story
 from kgbuild.temporal.timeline import Odds, reconcile
-from kgbuild.workers import Workers, here
+from kgbuild.workers import Workers, locally
 from kgbuild.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -105,13 +105,16 @@ def predict_notes(
 
 
 def predict(
-    workspace: Workspace, name: files.StrPath | None = None, workers: Workers = here
+    workspace: Workspace, name: files.StrPath | None = None, workers: Workers = locally
 ) -> dict[str, int]:
     """Predicts what is missing or stale, and commits each shard as it is finished."""
     workspace.require_notes()
-    chosen = workspace.settings["model"] = model_of(workspace, name)
+    last, chosen = workspace.settings.get("model"), model_of(workspace, name)
+    workspace.settings["model"], changed = chosen, chosen != last
     shards = [s for s in workspace.shards() if not workspace.is_settled(s, chosen["digest"])]
     sources, counts = Sources(workspace.answers() if shards else {}), Counter(predicted=0)
+
+    due = sum(workspace.unpredicted_characters(shard, changed) for shard in shards)
 
     def tasks() -> Iterator[tuple[tuple[int, list[LinkedNote]], tuple[Any, ...]]]:
         for shard in shards:
@@ -122,7 +125,7 @@ def predict(
             yield (shard, notes), (chosen, due)
 
     for (shard, notes), new in progress.track(
-        workers(predict_notes, tasks()), "Predicting", len(shards)
+        workers(predict_notes, tasks(), due), "Predicting", len(shards)
     ):
         made = {**workspace.predictions(shard), **{each.note_id: each for each in new}}
         if new:

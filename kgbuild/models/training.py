@@ -14,6 +14,7 @@ from safetensors.numpy import load_file, save_file
 from kgbuild import files, models, progress
 from kgbuild.errors import KgbuildError
 from kgbuild.graph.subgraphs import subgraphs
+from kgbuild.models import teaching
 from kgbuild.models.corpus import Corpus, Labelled, text_digest
 from kgbuild.models.gnn.encoder import fingerprint, load_encoder
 from kgbuild.models.gnn.judge import Case, Judge
@@ -88,15 +89,22 @@ class Trainer:
         self._panel = _PANELS[system]
         self._drafter = course.options.drafter or self._panel[-1]
         self.widths: list[int] = []
+        self._finder: Any = None
 
-    def _reader(self, name: str, notes: Sequence[Note]) -> Reader:
+    def _reader(self, name: str, notes: Sequence[Note], texts: Sequence[str]) -> Reader:
         kind = reader_class(name)
         if name != "encoder":  # The others train in seconds.
             return kind.fit(notes, self.course)
         options = self.course.options
         taught = [(note.text, note.mentions, note.links) for note in notes]
         key = files.digest(
-            taught, self.course.scheme, options.encoder, options.epochs, options.seed, *self._start
+            taught,
+            self.course.scheme,
+            options.encoder,
+            options.epochs,
+            options.seed,
+            *self._start,
+            *texts,
         )
         path, scratch = (self._checkpoint / f"{key}{end}.safetensors" for end in ("", "-epoch"))
         if path.exists():
@@ -105,21 +113,24 @@ class Trainer:
                 safe_open(path, "np") as file,
             ):
                 return kind.restore(json.loads(file.metadata()["settings"]), load_file(path))
-        reader = kind.fit(notes, self.course._replace(scratch=scratch))
+        start = (
+            teaching.taught(texts, notes, self._finder, self.course) if texts else self.course.start
+        )
+        reader = kind.fit(notes, self.course._replace(start=start, scratch=scratch))
         settings, arrays = reader.stored()
         with files.new_file(path) as whole:
             save_file(arrays, whole, {"settings": json.dumps(settings)})
         scratch.unlink()
         return reader
 
-    def bench(self, notes: Sequence[Note]) -> Bench:
-        names = dict.fromkeys((self._drafter, *self._panel))
-        return Bench(
-            {name: self._reader(name, notes) for name in names},
-            self._drafter,
-            self._panel,
-            Habits.fit(notes, self.course.scheme),
-        )
+    def bench(self, notes: Sequence[Note], texts: Sequence[str] = ()) -> Bench:
+        """With `texts` to teach on, the last bench's encoder finds their mentions."""
+        parts = {
+            name: self._reader(name, notes, texts)
+            for name in dict.fromkeys((self._drafter, *self._panel))
+        }
+        self._finder = parts.get("encoder")
+        return Bench(parts, self._drafter, self._panel, Habits.fit(notes, self.course.scheme))
 
     def cases(self, bench: Bench, data: Sequence[Labelled]) -> list[Case]:
         cases = []
@@ -172,6 +183,7 @@ def course_of(corpus: Corpus, system: str, options: TrainingOptions) -> Course:
 def train(corpus: Corpus, output: Path, system: str, options: TrainingOptions) -> dict[str, Any]:
     course = course_of(corpus, system, options)
     summary = {**corpus.summary(course.scheme), "labels": list(course.scheme.labels)}
+    texts = list(teaching.read_texts(Path(options.unlabelled))) if options.unlabelled else []
     output = output.resolve()
     files.check_replaceable(output, "model")
     kept = Path(options.checkpoint or output.with_name(f"{output.name}.checkpoint"))
@@ -183,10 +195,11 @@ def train(corpus: Corpus, output: Path, system: str, options: TrainingOptions) -
         record = {
             **{key: vars(options)[key] for key in ("epochs", "folds", "seed")},
             **{key: summary[key] for key in ("notes", "pairs")},
+            "unlabelled_notes": len(texts),
             "from_bundled": course.start is not None,
             "text_digests": " ".join(sorted(map(text_digest, corpus.notes))),
         }
-        trained = Trained(course.scheme, *trainer.bench(corpus.notes), judge)
+        trained = Trained(course.scheme, *trainer.bench(corpus.notes, texts), judge)
         with files.new_folder(output, "model") as scratch:
             trained.save(scratch, system, record)
     return summary

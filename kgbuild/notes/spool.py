@@ -28,6 +28,7 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._entries = file, dict[str, _Entry]()
         self.skipped, self.problems = Counter[str](), list[str]()
+        self.raw_characters = 0
 
     def add(self, place: str, note: Note) -> None:
         line = _NOTE.dump_json(note)
@@ -37,6 +38,7 @@ class Spool:
                 b"%b\n%b\n" % (line, place.encode(errors="replace").replace(b"\n", b" "))
             )
             self._entries[note.note_id] = entry
+            self.raw_characters += 0 if note.annotated else len(note.text)
         elif first.digest != xxh3_64_intdigest(line):
             self.note(note.note_id)
             raise KgbuildError(

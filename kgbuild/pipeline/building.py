@@ -15,7 +15,7 @@ from kgbuild.options import (
     one_of,
 )
 from kgbuild.pipeline.arguments import Paths, Summary, paths_of
-from kgbuild.workers import Workers, here, workers
+from kgbuild.workers import Workers, locally, workers
 from kgbuild.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -101,7 +101,7 @@ def link(
     `options` are those of `ReadingOptions`. Raises `NotesSetAside` once the good notes are done.
     """
     choices = knowledge, linker, overrides
-    summary = _link(notes, workspace, choices, model, ReadingOptions(**options), here)
+    summary = _link(notes, workspace, choices, model, ReadingOptions(**options), locally)
     return _unless_set_aside(summary, summary["set_aside"])
 
 

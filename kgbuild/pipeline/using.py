@@ -123,15 +123,32 @@ def query(
     """
     import pandas
 
+    from kgbuild.views.cohort import COLUMNS
+
+    rows = query_rows(workspace, first, second, within, as_of, table, date_order, output)
+    return pandas.DataFrame(rows, columns=COLUMNS)
+
+
+def query_rows(
+    workspace: StrPath,
+    first: str,
+    second: str,
+    within: int | None,
+    as_of: str | None,
+    table: Any,
+    date_order: str | None,
+    output: StrPath | None,
+) -> list[tuple[str, ...]]:
+    """`query` without pandas, whose import would be a third of the command's time."""
     from kgbuild.delimited import write_rows
     from kgbuild.views import cohort
 
     ReadingOptions(date_order=date_order)
-    tables: list[Any] = [table] if isinstance(table, pandas.DataFrame) else [*paths_of(table)]
+    tables = [table] if hasattr(table, "columns") else paths_of(table)
     rows = cohort.ask(_predicted(workspace), (first, second), within, as_of, tables, date_order)
     if output:
         write_rows(Path(output), cohort.COLUMNS, rows)
-    return pandas.DataFrame(rows, columns=cohort.COLUMNS)
+    return rows
 
 
 def forget(workspace: StrPath, patient: str, neo4j: str | None = None) -> Summary:

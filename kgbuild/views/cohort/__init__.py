@@ -10,10 +10,10 @@ from kgbuild.errors import KgbuildError
 from kgbuild.linking.stage import unchanged
 from kgbuild.views.cohort.concepts import Wanted
 from kgbuild.views.cohort.occurrences import Shard, from_table, parse_day
-from kgbuild.views.cohort.verdicts import COLUMNS, NO, VERDICTS, judge
+from kgbuild.views.cohort.verdicts import COLUMNS, VERDICTS, judge
 from kgbuild.workspace import Workspace
 
-__all__ = ["COLUMNS", "NO", "ask"]
+__all__ = ["COLUMNS", "ask"]
 log = logging.getLogger(__name__)
 
 
