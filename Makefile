@@ -30,7 +30,7 @@ lint: install
 
 # About an hour. The endpoint's row needs `make llm`, so that is started and stopped.
 bench: install
-	for name in linking robustness systems speed stages; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in linking robustness systems speed cohort stages; do $(BIN)/python benchmarks/$$name.py || exit; done
 	$(BIN)/python benchmarks/e3c.py
 	$(MAKE) llm
 	$(BIN)/python benchmarks/throughput.py http://127.0.0.1:$${LLM_PORT:-18888}; status=$$?; $(MAKE) llm-stop; exit $$status

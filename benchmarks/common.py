@@ -1,10 +1,16 @@
 """What the benchmarks share: the corpora, the benchmark pack, and clocks."""
 
+import gzip
+import json
 import os
+import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
+
+import kgbuild
 
 DATA = Path(os.environ.get("KGBUILD_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
 PRIMEKG = DATA / "primekg" / "kg_extended.csv.gz"
@@ -35,3 +41,47 @@ def command(*arguments):
     if status:
         sys.exit(f"kgbuild {arguments[0]} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 1e6
+
+
+def benchmark_pack(folder):
+    kgbuild.index(PRIMEKG, VOCABULARIES, Path(folder, "pack"))
+    return Path(folder, "pack")
+
+
+def built(corpus, split, pack):
+    """A workspace beside the pack, with the starter triplets."""
+    workspace = pack.with_name(f"{corpus}-{split}")
+    kgbuild.build(DATA / corpus / split, workspace, pack)
+    return workspace
+
+
+def unlabelled(count):
+    with gzip.open(DATA / "e3c" / "unlabelled.jsonl.gz", "rt") as stream:
+        cases = [json.loads(line) for line in stream]
+    # There are 7,931, so a larger count uses some twice, under new ids.
+    return [{"note_id": f"case-{n}", "text": cases[n % len(cases)]["text"]} for n in range(count)]
+
+
+def write_notes(path, notes):
+    path.write_text("".join(json.dumps(note) + "\n" for note in notes))
+    return path
+
+
+@contextmanager
+def neo4j_server(folder):
+    """A server of the benchmark's own, on free ports. Gives its address."""
+    with socket.socket() as bolt, socket.socket() as http:
+        for each in (bolt, http):
+            each.bind(("127.0.0.1", 0))
+        port, http_port = (str(each.getsockname()[1]) for each in (bolt, http))
+    home, script = (
+        Path(folder, "neo4j"),
+        Path(__file__).parents[1] / "tools" / "neo4j" / "server.sh",
+    )
+    env = {**os.environ, "NEO4J_DIR": str(home), "NEO4J_PORT": port, "NEO4J_HTTP_PORT": http_port}
+    try:
+        subprocess.run([script, "start"], env=env, check=True, stdout=subprocess.DEVNULL)
+        os.environ["KGBUILD_NEO4J_PASSWORD"] = (home / "password").read_text()
+        yield f"bolt://127.0.0.1:{port}"
+    finally:
+        subprocess.run([script, "stop"], env=env, check=True)
