@@ -1,6 +1,6 @@
 """The three systems side by side on MACCROBAT, and the classic ones' first layers on E3C.
 
-The GNN model is the bundled one, which `train` made from the same notes.
+The GNN model is the bundled one, which `make model` trained on the same notes.
 """
 
 import tempfile

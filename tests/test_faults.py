@@ -11,6 +11,7 @@ import pytest
 from helpers import COMMAND, SAMPLE, exported, free_port, read_jsonl, write_jsonl
 
 import kgbuild
+from kgbuild import models, workers
 from kgbuild.workspace import Workspace
 
 COUNT = 60
@@ -73,6 +74,14 @@ def test_a_change_of_pack_that_is_stopped_is_finished_by_the_next_link(built, pa
         kgbuild.link(None, built)["linked"] == 0
         and kgbuild.status(built)["pack"]["state"] == "current"
     )
+
+
+def test_two_processes_give_the_result_of_one(undisturbed, tmp_path, monkeypatch):
+    notes, expected = undisturbed
+    monkeypatch.setattr(workers, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(models, "load", None)  # So the work cannot be done in this process.
+    kgbuild.build(notes, tmp_path / "w")
+    assert exported(tmp_path / "w") == expected
 
 
 def kill_tree(process):

@@ -16,6 +16,11 @@ _NO_MENTIONS = re.compile(
     r"\b(?:sex|gender|mrn|name|unit no|attending|service) ?:[^\n:.]{0,30}?(?=\s\s|[\n.]|\Z)",
     re.I,
 )
+# What became of an event is no part of its name, and would keep it from linking.
+_COURSE = re.compile(
+    r"\s+(?:resolved|returned|recurred|persisted|continued|improved|worsened|began|developed)\Z",
+    re.I,
+)
 _LONGEST = 6
 
 
@@ -43,6 +48,8 @@ def _joined(
     """Two events side by side are one where together they are a name: "drug allergy"."""
     found: list[Mention] = []
     for mention in tagged:
+        if course := _COURSE.search(text, mention.start, mention.end):
+            mention = mention._replace(end=course.start())
         last = found[-1] if found else mention
         beside = text[last.end : mention.start] == " " and last.kind == mention.kind == "event"
         if beside and (name := type_of(text[last.start : mention.end])):
