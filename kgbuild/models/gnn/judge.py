@@ -122,10 +122,6 @@ class Judge:
         self.boost = np.array(settings["boost"])
         self._network = _Fusion(settings["widths"], len(self.boost), self._names)
 
-    @property
-    def reads_graphs(self) -> bool:
-        return self._names is not None
-
     @classmethod
     def fit(
         cls, cases: Sequence[Case], widths: Sequence[int], labels: int, graph: bool, seed: int
