@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from helpers import SAMPLE, contents, free_port, note, read_jsonl, write_jsonl
+from servers import LosingCommits
 
 import kgbuild
 from kgbuild import KgbuildError
+from kgbuild.graph import database
 from kgbuild.graph.export import read_export
 
 ODD = "co-occurs with `x`'})"
@@ -186,7 +188,7 @@ def test_a_disturbed_merge_completes(built, neo4j_server, cypher, fault):
         "import kgbuild.graph.merging as m, kgbuild; m._MENTIONS_AT_ONCE = 1; "
         f"kgbuild.merge({str(built)!r}, {uri!r})"
     )
-    process = subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL)
+    process = subprocess.Popen([sys.executable, "-c", code])
     while cypher("MATCH (n:Note) RETURN count(n)") == [(0,)] and process.poll() is None:
         time.sleep(0.005)
     if fault == "killed":
@@ -200,3 +202,16 @@ def test_a_disturbed_merge_completes(built, neo4j_server, cypher, fault):
     kgbuild.merge(built, uri)
     assert process.wait() == (-signal.SIGKILL if fault == "killed" else 0)
     assert everything(cypher, "valueType") == whole
+
+
+def test_a_commit_whose_answer_is_lost_is_safely_repeated(
+    built, neo4j_server, cypher, serve, monkeypatch
+):
+    kgbuild.merge(built, neo4j_server.uri)
+    whole = everything(cypher, "valueType")
+    cypher("MATCH (n) DETACH DELETE n")
+    monkeypatch.setattr(database, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(database, "_WRITERS", 1)  # So that each transaction loses one.
+    line = serve(LosingCommits(neo4j_server.port))
+    kgbuild.merge(built, line.uri)
+    assert line.commits > 10 and everything(cypher, "valueType") == whole

@@ -1,6 +1,7 @@
 """A connection to Neo4j that runs the statements in cypher/ and nothing else."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -10,7 +11,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import neo4j
-from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+from neo4j.exceptions import (
+    AuthError,
+    ConfigurationError,
+    DriverError,
+    IncompleteCommit,
+    Neo4jError,
+)
 
 from kgbuild import files
 from kgbuild.errors import KgbuildError
@@ -19,6 +26,7 @@ from kgbuild.tables import batched
 
 BATCH, _WRITERS, _UNDER_WAY = 10_000, 2, 12
 _RETRY_SECONDS = 90  # Long enough for a server to restart.
+_PAUSE_SECONDS = 1
 # The statement's name, a relationship type from a closed list or "", and the rows.
 Step = tuple[str, str, Sequence[Any]]
 
@@ -42,16 +50,29 @@ class Database:
     def key(self, *ids: str) -> str:
         return key(self.workspace, *ids)
 
+    def _run(self, steps: Sequence[tuple[str, Sequence[Any]]], writing: bool) -> list[Any]:
+        """In one transaction. Gives the last statement's result."""
+
+        def work(tx: neo4j.ManagedTransaction) -> list[Any]:
+            return [list(tx.run(text, self._shared, rows=list(rows))) for text, rows in steps][-1]
+
+        deadline = time.monotonic() + _RETRY_SECONDS
+        while True:
+            try:
+                with self._sessions() as session:
+                    return (session.execute_write if writing else session.execute_read)(work)
+            except IncompleteCommit:
+                # The driver gives up on a commit that may have happened. Ours are safe to repeat.
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(_PAUSE_SECONDS)
+
     def create_schema(self) -> None:
-        with self._sessions() as session:
-            for statement in _statement("schema").split(";\n")[:-1]:
-                session.execute_write(lambda tx, text: tx.run(text).consume(), statement)
+        for statement in _statement("schema").split(";\n")[:-1]:
+            self._run([(statement, ())], writing=True)
 
     def read(self, name: str, rows: Sequence[Any] = ()) -> list[Any]:
-        with self._sessions() as session:
-            return session.execute_read(
-                lambda tx: list(tx.run(_statement(name), self._shared, rows=list(rows)))
-            )
+        return self._run([(_statement(name), rows)], writing=False)
 
     def stream(self, name: str) -> Iterator[Any]:
         """For a result that may be too large to hold twice."""
@@ -59,17 +80,8 @@ class Database:
             yield from session.run(_statement(name), self._shared)
 
     def write(self, *steps: Step) -> list[Any]:
-        """In one transaction. Gives the last statement's result."""
-
-        def work(tx: neo4j.ManagedTransaction) -> list[Any]:
-            result = []
-            for name, relation, rows in steps:
-                text = _statement(name).replace(":RELATION", f":{relation}")
-                result = list(tx.run(text, self._shared, rows=list(rows)))
-            return result
-
-        with self._sessions() as session:
-            return session.execute_write(work)
+        texts = [(_statement(n).replace(":RELATION", f":{kind}"), rows) for n, kind, rows in steps]
+        return self._run(texts, writing=True)
 
     def write_batches(self, name: str, rows: Iterable[Any]) -> None:
         for batch in batched(rows, BATCH):
