@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import kgbuild
+from kgbuild.models.evaluation import MEASURES, stacked
+from kgbuild.temporal.scores import headline
 
 DATA = Path(os.environ.get("KGBUILD_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
 PRIMEKG = DATA / "primekg" / "kg_extended.csv.gz"
@@ -41,6 +43,12 @@ def command(*arguments):
     if status:
         sys.exit(f"kgbuild {arguments[0]} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 1e6
+
+
+def show_counts(name, counts):
+    """The three measures, from each note's counts."""
+    scores = (f"{k} {headline(own.sum(0), MEASURES[k]):.1f}" for k, own in stacked(counts).items())
+    print(name, *scores, flush=True)
 
 
 def benchmark_pack(folder):

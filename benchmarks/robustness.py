@@ -5,24 +5,20 @@ The model is not retrained, so this shows what it relies on, not what a source c
 
 import tempfile
 
-from common import benchmark_pack, built
+from common import benchmark_pack, built, show_counts
 
 import kgbuild
 from kgbuild import models
 from kgbuild.models.corpus import Corpus
-from kgbuild.models.evaluation import MEASURES, count, stacked
+from kgbuild.models.evaluation import count
 from kgbuild.models.prediction import predict_note
 from kgbuild.records import SOURCES
-from kgbuild.temporal.scores import headline
 from kgbuild.workspace import Workspace
 
 
 def show(name, model, data):
     made = ((linked.note, predict_note(model, linked, graph)) for linked, graph in data)
-    counts = stacked(count(note, own.pairs, own.timeline) for note, own in made)
-    print(
-        name, *(f"{key} {headline(own.sum(0), MEASURES[key]):.1f}" for key, own in counts.items())
-    )
+    show_counts(name, (count(note, own.pairs, own.timeline) for note, own in made))
 
 
 def without(model, source):

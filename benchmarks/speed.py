@@ -28,7 +28,7 @@ from kgbuild.graph.subgraphs import edge_table, subgraphs
 from kgbuild.knowledge.neighbourhoods import Neighbourhoods
 from kgbuild.knowledge.pack import Pack
 from kgbuild.mentions.sentences import sentences_of
-from kgbuild.models.gnn.encoder import encoder_folder
+from kgbuild.models.gnn.hub import encoder_folder
 from kgbuild.options import DEFAULT_ENCODER
 from kgbuild.tables import batched
 from kgbuild.temporal.pairs import candidate_pairs, positions

@@ -7,16 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import benchmark_pack, built, unlabelled
+from common import benchmark_pack, built, show_counts, unlabelled
 
 from kgbuild.models.ablation import scored
 from kgbuild.models.corpus import Corpus
-from kgbuild.models.evaluation import MEASURES, stacked
 from kgbuild.models.readers import Course, folds_of, reader_class
 from kgbuild.models.training import Trainer
 from kgbuild.options import TrainingOptions
 from kgbuild.temporal.labels import Scheme
-from kgbuild.temporal.scores import headline
 from kgbuild.workspace import Workspace
 
 CASES = 500
@@ -26,11 +24,7 @@ def show(name, trainer, folds):
     counts = []
     for (_, taught), own in zip(folds, folds[::-1], strict=True):
         counts += scored(trainer.judge(taught, graph=True), Scheme(), *own)
-    print(
-        name,
-        *(f"{k} {headline(own.sum(0), MEASURES[k]):.1f}" for k, own in stacked(counts).items()),
-        flush=True,
-    )
+    show_counts(name, counts)
 
 
 def main(workspace, checkpoint):
@@ -43,7 +37,7 @@ def main(workspace, checkpoint):
         classic = {name: reader_class(name).fit(notes, course) for name in ("layered", "hybrid")}
         pupil = trainer.bench(notes, [case["text"] for case in unlabelled(CASES)])
         variants = {
-            "as bundled": bench,
+            "drafted by the regression": bench,
             **{
                 f"drafted by {n}": bench._replace(parts=bench.parts | classic, drafter=n)
                 for n in classic

@@ -214,6 +214,11 @@ class LinkedNote(NamedTuple):
     ties: tuple[Tie, ...] = ()
     dates: Dates | None = None
 
+    @property
+    def anchors(self) -> tuple[tuple[str, ...], ...]:
+        """For each mention, the ids of its concept and its nodes."""
+        return tuple(tuple(concept.id for concept in g.anchors) for g in self.groundings)
+
 
 class Triplet(NamedTuple):
     """As the language model wrote it."""

@@ -9,6 +9,11 @@ from typing import Any, TypeVar, get_args, get_origin
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from kgbuild import imports
+
+with imports.lean():
+    pa.array([0])  # The first array settles whether pyarrow loads pandas.
+
 T = TypeVar("T")
 R = TypeVar("R", bound=tuple[Any, ...])
 _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}

@@ -1,6 +1,5 @@
 """Where a stage's work on each shard is done: in this process, in two others, or on Ray."""
 
-import gc
 import logging
 import os
 import signal
@@ -11,6 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
+from kgbuild import imports
 from kgbuild.errors import KgbuildError
 
 C = TypeVar("C")
@@ -54,7 +54,7 @@ def _in_turn(
 
 
 def _prepare_process() -> None:
-    gc.set_threshold(200_000)
+    imports.own_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
 
 
@@ -134,9 +134,8 @@ def workers(address: str | None) -> Iterator[Workers]:
     try:
         if address != "auto":
             host, _, port = address.rpartition("/")[2].rpartition(":")
-            socket.create_connection(
-                (host.strip("[]"), int(port)), 10
-            ).close()  # Ray would try for minutes.
+            # Ray would try for minutes.
+            socket.create_connection((host.strip("[]"), int(port)), 10).close()
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, ValueError, OverflowError):
         raise KgbuildError(

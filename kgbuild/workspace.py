@@ -7,7 +7,7 @@ makes them current all at once, so a run that fails or is killed leaves the last
 import logging
 import uuid
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from kgbuild import files, tables
 from kgbuild.errors import KgbuildError
-from kgbuild.records import Answer, LinkedNote, Patient, Prediction
+from kgbuild.records import Answer, Concept, LinkedNote, Patient, Prediction
 from kgbuild.tables import R
 
 # A stage holds one shard in memory, so a workspace that grows gets more of them.
@@ -159,6 +159,15 @@ class Workspace:
     def all_notes(self) -> Iterator[LinkedNote]:
         for shard in self.shards():
             yield from self.notes(shard)
+
+    def concepts(self) -> Counter[Concept]:
+        """How many mentions name each, without the cost of reading the rest of their notes."""
+        found = Counter[Concept]()
+        for shard in self.shards():
+            named = self.table("notes", shard, ["groundings.list.element.concept"]).column(0)
+            own = named.combine_chunks().flatten().field("concept").drop_null()
+            found.update(tables.from_table(Concept, pa.Table.from_struct_array(own)))
+        return found
 
     def note_count(self) -> int:
         return sum(len(self.note_ids(shard)) for shard in self.shards())

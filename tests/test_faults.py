@@ -14,7 +14,7 @@ import kgbuild
 from kgbuild import models, workers
 from kgbuild.workspace import Workspace
 
-COUNT = 60
+COUNT = 120
 
 
 @pytest.fixture(scope="module")

@@ -1,10 +1,9 @@
 """The command line."""
 
-import gc
 import logging
 import sys
-from importlib.abc import MetaPathFinder
 
+from kgbuild import imports
 from kgbuild.cli.commands import app
 from kgbuild.errors import KgbuildError
 
@@ -16,30 +15,9 @@ class _Handler(logging.Handler):
         print(self.format(record), file=sys.stderr)
 
 
-class _Hidden(MetaPathFinder):
-    def find_spec(self, name: str, *rest: object, **named: object) -> None:
-        if name in ("torch", "pandas"):
-            raise ModuleNotFoundError(name=name)
-
-
-def _load_without_extras(command: str) -> None:
-    """spaCy loads torch, and pyarrow pandas, just for being installed. That doubles a start."""
-    sys.meta_path.insert(0, hidden := _Hidden())
-    try:
-        if command == "link":
-            import medspacy  # noqa: F401
-        import pyarrow
-
-        pyarrow.array([0])
-    finally:
-        sys.meta_path.remove(hidden)
-
-
 def main() -> None:
-    # A command makes many records and few cycles.
-    gc.set_threshold(200_000)
-    if sys.argv[1:2] in (["link"], ["query"]) and "--help" not in sys.argv:
-        _load_without_extras(sys.argv[1])
+    # Any other command may run a spaCy pipeline that needs torch.
+    imports.own_process(*["torch"] * (sys.argv[1:2] == ["link"]))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("kgbuild")
     log.addHandler(_Handler())

@@ -61,7 +61,7 @@ class Sources:
 
     def graph(self, linked: LinkedNote) -> NoteGraph:
         """Without the patient's links, which are yet to be predicted."""
-        anchors = tuple(tuple(concept.id for concept in g.anchors) for g in linked.groundings)
+        anchors = linked.anchors
         generated = [self._answers[concept].knowledge for concept in self._answered(linked)]
         concepts, facts = Knowledge.union([linked.curated, *generated])
         knowledge = in_use({concept.id: concept for concept in concepts}, facts, anchors)

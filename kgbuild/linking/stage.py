@@ -25,10 +25,14 @@ PENDING = "relinking"
 
 
 class Finder(NamedTuple):
-    """What tags a raw note's mentions, and a fingerprint of it."""
+    """What tags a raw note's mentions, and a fingerprint of it.
+
+    `read` gives whatever else it can cheaply say of the note that it has just tagged.
+    """
 
     tag: Callable[[str], Sequence[Mention]]
     digest: str
+    read: Callable[[LinkedNote], bytes] | None = None
 
 
 def choose(
@@ -82,7 +86,9 @@ def _fingerprint(choices: dict[str, Any]) -> str:
     return files.digest({key: value for key, value in choices.items() if key != "pack"})
 
 
-def link_notes(choices: str, finder: Finder, notes: Sequence[tuple[Note, str]]) -> list[LinkedNote]:
+def link_notes(
+    choices: str, finder: Finder, notes: Sequence[tuple[Note, str]]
+) -> list[tuple[LinkedNote, bytes]]:
     """Each note comes with its digest. This is what a worker runs."""
     linker, curated = _tools(choices)
     done = []
@@ -95,7 +101,8 @@ def link_notes(choices: str, finder: Finder, notes: Sequence[tuple[Note, str]]) 
         knowledge = Knowledge.union(
             [same_as(groundings), curated.of_events([x.rows for x in linked])]
         )
-        done.append(interpreted(LinkedNote(note, groundings, knowledge, digest)))
+        whole = interpreted(LinkedNote(note, groundings, knowledge, digest))
+        done.append((whole, finder.read(whole) if finder.read and not note.annotated else b""))
     return done
 
 
@@ -105,7 +112,7 @@ def link(
     again: bool,
     finder: Finder,
     workers: Workers,
-    report: Callable[[LinkedNote], None],
+    report: Callable[[LinkedNote, bytes], None],
 ) -> Counter[str]:
     """Adds or updates notes, a shard at a commit. With `again`, those already there are redone."""
     settings = workspace.settings
@@ -149,12 +156,12 @@ def link(
         kept = [linked for linked in workspace.notes(shard) if linked.note.note_id not in gone]
         workspace.put_notes(shard, kept + new)
 
-    for (shard, same), new in progress.track(
-        workers(link_notes, tasks(), raw), "Linking", len(shards)
-    ):
+    results = progress.track(workers(link_notes, tasks(), raw), "Linking", len(shards))
+    for (shard, same), done in results:
+        new = [linked for linked, _ in done]
         counts.update(linked=len(new), unchanged=len(same))
-        for linked in (*same, *new):
-            report(linked)
+        for linked, reading in (*((each, b"") for each in same), *done):
+            report(linked, reading)
         if shard in settings.get(PENDING, ()):
             settings[PENDING].remove(shard)
         if new:

@@ -6,14 +6,17 @@ from collections.abc import Container
 from functools import cache
 from typing import Any
 
+from kgbuild import imports
+
 _BRACKETED = re.compile(r"(\w[\w-]{0,9})?\s?\(([^()]{2,120})\)")
 _LONGEST_FORM = 160
 
 
 @cache
 def _pipeline() -> Any:
-    import spacy
-    from scispacy.abbreviation import AbbreviationDetector
+    with imports.lean():
+        import spacy
+        from scispacy.abbreviation import AbbreviationDetector
 
     nlp = spacy.blank("en")
     detector = AbbreviationDetector(nlp)

@@ -5,13 +5,16 @@ The triggers' scopes are found by medspaCy's ConText. Section headings add to wh
 
 import re
 import tomllib
+import warnings
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from kgbuild import imports
 from kgbuild.mentions import kinds, sections
 from kgbuild.mentions.sentences import sentences_of
 from kgbuild.records import Context, Mention
@@ -69,58 +72,69 @@ def _about_relatives() -> Iterator[dict[str, Any]]:
 
 
 @cache
-def _context() -> Any:
-    import spacy
-    from medspacy.context import ConText, ConTextRule
-    from spacy.tokens import Doc
+def _cues() -> list[dict[str, Any]]:
+    listed = tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8"))
+    return [*listed["cues"], *_about_relatives()]
 
-    nlp = spacy.blank("xx")
-    nlp.tokenizer = lambda text: Doc(nlp.vocab, _words(text))
-    groups = tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8"))[
-        "cues"
-    ]
-    context = ConText(nlp, rules=None, span_attrs=None, input_span_type="group")
-    context.add(
-        [
-            ConTextRule(
-                phrase.strip(),
-                group["category"],
-                direction=group["direction"],
-                max_scope=group.get("scope"),
-                allowed_types={kind.upper() for kind in group["kinds"]}
-                if "kinds" in group
-                else None,
-            )
-            for group in (*groups, *_about_relatives())
-            for phrase in group["phrases"].split("|")
-        ]
+
+@cache
+def _triggers() -> dict[str, list[list[str]]]:
+    """By their first word."""
+    found = defaultdict[str, list[list[str]]](list)
+    for group in _cues():
+        for phrase in map(_words, group["phrases"].split("|")):
+            found[phrase[0]] += [phrase] if group["category"] != "none" else []
+    return dict(found)
+
+
+def _has_trigger(words: list[str]) -> bool:
+    """Most sentences have none, and need not go through ConText."""
+    triggers = _triggers()
+    return any(
+        words[place : place + len(phrase)] == phrase
+        for place, word in enumerate(words)
+        for phrase in triggers.get(word, ())
     )
+
+
+@cache
+def _context() -> Any:
+    with imports.lean():
+        import spacy
+        from medspacy.context import ConText, ConTextRule
+
+    # It remarks on the kind of rule that we have none of.
+    warnings.filterwarnings("ignore", r"\[W036\]", module="medspacy")
+    nlp = spacy.blank("xx")
+    nlp.tokenizer = lambda text: spacy.tokens.Doc(nlp.vocab, _words(text))
+    context = ConText(nlp, rules=None, span_attrs=None, input_span_type="group")
+    for group in _cues():
+        reach = {"direction": group["direction"], "max_scope": group.get("scope")}
+        reach["allowed_types"] = {kind.upper() for kind in group.get("kinds", ())} or None
+        phrases = map(str.strip, group["phrases"].split("|"))
+        context.add([ConTextRule(phrase, group["category"], **reach) for phrase in phrases])
     return context
 
 
 def _categories(text: str, start: int, end: int, mentions: Sequence[Mention]) -> list[set[str]]:
     """For a few mentions of one sentence, as ConText's work grows with the square of its input."""
+    start, end = max(start, mentions[0].start - _REACH), min(end, mentions[-1].end + _REACH)
+    tokens = list(_TOKEN.finditer(text, start, end))
+    words = [token[0].lower().replace("’", "'") for token in tokens]
+    found: list[set[str]] = [set() for _ in mentions]
+    if not _has_trigger(words):
+        return found
+    context = _context()
     from spacy.tokens import Doc, Span
 
-    context = _context()
-    tokens = list(
-        _TOKEN.finditer(
-            text, max(start, mentions[0].start - _REACH), min(end, mentions[-1].end + _REACH)
-        )
-    )
-    found: list[set[str]] = [set() for _ in mentions]
-    if not tokens:
-        return found
-    words = [token[0].lower().replace("’", "'") for token in tokens]
     doc = Doc(context.nlp.vocab, words, sent_starts=[n == 0 for n in range(len(words))])
     starts, ends = [token.start() for token in tokens], [token.end() for token in tokens]
     spans = []
-    for number, mention in enumerate(mentions):
+    for number, mention in enumerate(mentions, 1):
         first, last = bisect_right(ends, mention.start), bisect_left(starts, mention.end)
         if first < last:
-            spans.append(
-                Span(doc, first, last, kinds.kind_of(mention.type) or "other", span_id=number + 1)
-            )
+            kind = kinds.kind_of(mention.type) or "other"
+            spans.append(Span(doc, first, last, kind, span_id=number))
     doc.spans[context.span_group_name] = spans
     for span, modifier in context(doc)._.context_graph.edges:
         found[span.id - 1].add(modifier.category.lower())

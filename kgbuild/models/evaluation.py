@@ -139,7 +139,7 @@ def _raw_text(
     model, spans, counts = models.load(chosen["name"]), defaultdict(list), []
     for note in progress.track(notes, "From raw text", len(notes)):
         bare = note._replace(mentions=(), links=(), pairs=(), attributes=(), annotated=False)
-        (linked,) = stage.link_notes(choices, finder_of(chosen), [(bare, "")])
+        ((linked, _),) = stage.link_notes(choices, finder_of(chosen), [(bare, "")])
         found, made = linked.note.mentions, predict_note(model, linked, sources.graph(linked))
         paired = measures.matches(note.mentions, found)
         spans["mentions"].append((len(paired), len(found), len(note.mentions)))

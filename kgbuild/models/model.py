@@ -13,7 +13,7 @@ from kgbuild.graph.subgraphs import NoteSubgraphs, Subgraph, subgraphs
 from kgbuild.models import readers
 from kgbuild.models.gnn.judge import Case, Judge
 from kgbuild.models.layout import layout_of
-from kgbuild.models.linear import Linear
+from kgbuild.models.linear import Linear, Scores
 from kgbuild.models.readers import Arrays, Judged, Reader, reader_class
 from kgbuild.models.words import Habits
 from kgbuild.records import Attribute, Link, NoteGraph, Pair
@@ -22,10 +22,12 @@ from kgbuild.temporal.labels import Scheme, inverse
 WEIGHTS, JUDGE, _HABITS = "weights.safetensors", "judge", "habits"
 
 
-def case_of(note: NoteSubgraphs, panel: Sequence[Reader]) -> tuple[Case, list[int]]:
-    """With the number of scores that each reader gave for a pair."""
+def case_of(
+    note: NoteSubgraphs, panel: Sequence[Reader], known: Sequence[Scores] = ()
+) -> tuple[Case, list[int]]:
+    """With the number of scores that each reader gave for a pair. The first's may be `known`."""
     layout, places = layout_of(note.text, note.mentions), [p.in_text_order for p in note.pairs]
-    scores = [reader.read(layout, places) for reader in panel]
+    scores = [*known, *(reader.read(layout, places) for reader in panel[len(known) :])]
     return Case(note, np.hstack(scores), layout.distances(places)), [s.shape[1] for s in scores]
 
 
@@ -47,7 +49,7 @@ class Model(NamedTuple):
     scheme: Scheme
     parts: Mapping[str, Reader]
     drafter: Reader
-    classify: Callable[[NoteSubgraphs], Judged]
+    classify: Callable[..., Judged]  # Of a note's subgraphs, and any scores known.
     boost: NDArray[np.float64]
     habits: Habits | None = None
 
@@ -86,8 +88,8 @@ class Trained(NamedTuple):
     def model(self) -> Model:
         panel = [self.parts[name] for name in self.panel]
 
-        def classify(note: NoteSubgraphs) -> Judged:
-            return self.judge(case_of(note, panel)[0])
+        def classify(note: NoteSubgraphs, *known: Scores) -> Judged:
+            return self.judge(case_of(note, panel, known)[0])
 
         return Model(
             self.scheme,

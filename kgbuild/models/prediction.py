@@ -7,17 +7,21 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from kgbuild import files, models, progress
 from kgbuild.errors import KgbuildError
 from kgbuild.graph.export import export_manifest, read_export
 from kgbuild.graph.merged import Sources
 from kgbuild.graph.subgraphs import subgraphs
 from kgbuild.linking.stage import Finder
+from kgbuild.models.layout import Layout
+from kgbuild.models.readings import Readings
 from kgbuild.records import Link, LinkedNote, Mention, NoteGraph, Patient, Prediction
 from kgbuild.temporal import patients
 from kgbuild.temporal.calendar import stated_order, stated_spans
 from kgbuild.temporal.labels import Scheme
-from kgbuild.temporal.pairs import asked_pairs, candidate_pairs, in_one_story
+from kgbuild.temporal.pairs import asked_pairs, candidate_pairs, candidate_places, in_one_story
 from kgbuild.temporal.timeline import Odds, reconcile
 from kgbuild.workers import Workers, locally
 from kgbuild.workspace import Workspace
@@ -51,15 +55,29 @@ def _load(chosen: dict[str, str]) -> "Model":
     return models.load(chosen["name"])
 
 
+def _has_encoder(chosen: dict[str, str]) -> bool:
+    return "encoder" in models.describe(chosen["name"]).get("parts", ())
+
+
 def _tag(chosen: dict[str, str], text: str) -> Sequence[Mention]:
     """A model with no encoder of its own borrows the bundled one's."""
-    own = "encoder" in models.describe(chosen["name"]).get("parts", ())
-    reader: Any = (_load(chosen) if own else models.load(models.BUNDLED)).parts["encoder"]
+    model = _load(chosen) if _has_encoder(chosen) else models.load(models.BUNDLED)
+    reader: Any = model.parts["encoder"]
     return reader.find(text)  # type: ignore[no-any-return]
 
 
-def finder_of(chosen: dict[str, str]) -> Finder:
-    return Finder(partial(_tag, chosen), chosen["digest"])
+def _read(chosen: dict[str, str], linked: LinkedNote) -> bytes:
+    """A raw note asks for no pairs, so its candidates are all that `predict` will score."""
+    if not _has_encoder(chosen):
+        return b""
+    text, mentions = linked.note.text, linked.note.mentions
+    places = candidate_places(text, mentions, linked.anchors)
+    return _load(chosen).parts["encoder"].read(Layout(text, mentions), places).tobytes()
+
+
+def finder_of(chosen: dict[str, str], reading: bool = False) -> Finder:
+    read = partial(_read, chosen) if reading else None
+    return Finder(partial(_tag, chosen), chosen["digest"], read)
 
 
 def timeline_of(
@@ -79,12 +97,13 @@ def timeline_of(
 
 
 def predict_note(
-    model: "Model", linked: LinkedNote, graph: NoteGraph, inputs: str = ""
+    model: "Model", linked: LinkedNote, graph: NoteGraph, inputs: str = "", reading: bytes = b""
 ) -> Prediction:
     asked, draft = asked_pairs(linked.note), model.draft(graph)
     rows = {pair: row for row, pair in enumerate(dict.fromkeys((*candidate_pairs(graph), *asked)))}
     cut = subgraphs(graph._replace(draft=draft), list(rows))
-    judged = model.classify(cut)
+    known = [np.frombuffer(reading, np.float32).reshape(len(rows), -1)] if reading else []
+    judged = model.classify(cut, *known)
     return Prediction(
         graph.note_id,
         inputs,
@@ -97,7 +116,7 @@ def predict_note(
 
 
 def predict_notes(
-    chosen: dict[str, str], notes: Sequence[tuple[LinkedNote, NoteGraph, str]]
+    chosen: dict[str, str], notes: Sequence[tuple[LinkedNote, NoteGraph, str, bytes]]
 ) -> list[Prediction]:
     """This is what a worker runs."""
     model = _load(chosen) if notes else None
@@ -105,7 +124,10 @@ def predict_notes(
 
 
 def predict(
-    workspace: Workspace, name: files.StrPath | None = None, workers: Workers = locally
+    workspace: Workspace,
+    name: files.StrPath | None = None,
+    workers: Workers = locally,
+    readings: Readings | None = None,
 ) -> dict[str, int]:
     """Predicts what is missing or stale, and commits each shard as it is finished."""
     workspace.require_notes()
@@ -114,19 +136,21 @@ def predict(
     shards = [s for s in workspace.shards() if not workspace.is_settled(s, chosen["digest"])]
     sources, counts = Sources(workspace.answers() if shards else {}), Counter(predicted=0)
 
-    due = sum(workspace.unpredicted_characters(shard, changed) for shard in shards)
+    characters = sum(workspace.unpredicted_characters(shard, changed) for shard in shards)
+
+    def reading(linked: LinkedNote) -> bytes:
+        return readings.take(linked, chosen["digest"]) if readings else b""
 
     def tasks() -> Iterator[tuple[tuple[int, list[LinkedNote]], tuple[Any, ...]]]:
         for shard in shards:
             notes, old = workspace.notes(shard), workspace.predictions(shard)
             wanted = ((linked, sources.inputs(linked, chosen["digest"])) for linked in notes)
             done = {prediction.inputs for prediction in old.values()}
-            due = [(x, sources.graph(x), inputs) for x, inputs in wanted if inputs not in done]
+            due = [(x, sources.graph(x), own, reading(x)) for x, own in wanted if own not in done]
             yield (shard, notes), (chosen, due)
 
-    for (shard, notes), new in progress.track(
-        workers(predict_notes, tasks(), due), "Predicting", len(shards)
-    ):
+    results = workers(predict_notes, tasks(), characters)
+    for (shard, notes), new in progress.track(results, "Predicting", len(shards)):
         made = {**workspace.predictions(shard), **{each.note_id: each for each in new}}
         if new:
             workspace.put_predictions(shard, list(made.values()))

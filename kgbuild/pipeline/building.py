@@ -2,21 +2,21 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kgbuild import files
 from kgbuild.errors import NotesSetAside
 from kgbuild.files import StrPath
-from kgbuild.options import (
-    EndpointOptions,
-    ReadingOptions,
-    one_of,
-)
+from kgbuild.options import EndpointOptions, ReadingOptions, one_of
 from kgbuild.pipeline.arguments import Paths, Summary, paths_of
+from kgbuild.records import LinkedNote
 from kgbuild.workers import Workers, locally, workers
 from kgbuild.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kgbuild.models.readings import Readings
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def fetch(name: str, output: StrPath | None = None, mirror: str | None = None) -
     one_of("download", name, ("pack", *SOURCES, "encoder"))
     cache = files.cache_folder() / "downloads"
     if name == "encoder":
-        from kgbuild.models.gnn.encoder import fetch_encoder
+        from kgbuild.models.gnn.hub import fetch_encoder
 
         return {"path": str(fetch_encoder(Path(output) if output else None))}
     if name != "pack":
@@ -50,8 +50,10 @@ def _link(
     choices: tuple[StrPath | None, str | None, StrPath | None],
     model: StrPath | None,
     reading: ReadingOptions,
-    work: Workers,
-) -> Summary:
+    work: Workers = locally,
+    readings: "Readings | None" = None,
+) -> Callable[[], Summary]:
+    """Its summary can wait for the generated graph, on which it also reports."""
     from kgbuild.knowledge.pack import STARTER
     from kgbuild.linking import stage
     from kgbuild.models.prediction import finder_of, model_of
@@ -73,11 +75,18 @@ def _link(
         dropped = {"skipped": dict(+arriving.skipped), "set_aside": arriving.problems}
         if arriving:
             settings.update(dropped)
-        coverage, finder = Coverage(opened.answers()), finder_of(settings["model"])
-        counts = stage.link(opened, arriving, not arriving, finder, work, coverage.add)
+        coverage, digest = Coverage(), settings["model"]["digest"]
+
+        def report(linked: LinkedNote, scores: bytes) -> None:
+            coverage.add(linked)
+            if readings:
+                readings.put(linked, digest, scores)
+
+        finder = finder_of(settings["model"], reading=bool(readings))
+        counts = stage.link(opened, arriving, not arriving, finder, work, report)
         if settings.pop(stage.PENDING, None) is not None:
             reground(opened, linker)
-    return {**counts, **coverage.report(), **dropped}
+    return lambda: {**counts, **coverage.report(Workspace(workspace).answers()), **dropped}
 
 
 def _unless_set_aside(summary: Summary, problems: list[str]) -> Summary:
@@ -101,7 +110,7 @@ def link(
     `options` are those of `ReadingOptions`. Raises `NotesSetAside` once the good notes are done.
     """
     choices = knowledge, linker, overrides
-    summary = _link(notes, workspace, choices, model, ReadingOptions(**options), locally)
+    summary = _link(notes, workspace, choices, model, ReadingOptions(**options))()
     return _unless_set_aside(summary, summary["set_aside"])
 
 
@@ -202,22 +211,20 @@ def build(
 
     `options` are those of `ReadingOptions` and `EndpointOptions`. `ray` is a cluster's address.
     """
-    from kgbuild.models import prediction
+    from kgbuild.models import prediction, readings
 
     reading = ReadingOptions(**{name: options.pop(name, None) for name in vars(ReadingOptions())})
     EndpointOptions(**options)
-    with workers(ray) as work:
-        done = {
-            "link": _link(notes, workspace, (knowledge, linker, overrides), model, reading, work)
-        }
+    choices, done = (knowledge, linker, overrides), dict[str, Summary]()
+    with workers(ray) as work, readings.kept() as kept:
+        link_summary = _link(notes, workspace, choices, model, reading, work, kept)
         if triplets or not endpoint:
             done["triplets"] = _adopt(workspace, triplets)
         if endpoint:
             done["generate"] = generate(workspace, endpoint, **options)
         with Workspace.writing(workspace) as opened:
-            done["predict"] = prediction.predict(opened, workers=work)
+            done["predict"] = prediction.predict(opened, None, work, kept)
     if neo4j:
         done["merge"] = merge(workspace, neo4j)
-    # The generated graph has arrived since `link` reported on it.
-    done["link"]["graphs"] = status(workspace)["graphs"]
+    done = {"link": link_summary(), **done}
     return _unless_set_aside(done, done["link"]["set_aside"])

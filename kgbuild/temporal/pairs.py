@@ -24,9 +24,11 @@ def drafted_pairs(mentions: Sequence[Mention]) -> list[tuple[int, int]]:
     return [(a, b) for a in range(count) for b in range(a + 1, min(count, a + 1 + _DRAFTED))]
 
 
-def candidate_pairs(graph: NoteGraph) -> tuple[Pair, ...]:
+def candidate_places(
+    text: str, mentions: Sequence[Mention], anchors: Sequence[Sequence[str]]
+) -> list[tuple[int, int]]:
     """Chosen without gold, and in text order."""
-    mentions, sentences = graph.mentions, sentences_of(graph.text)
+    sentences = sentences_of(text)
     numbers = [sentences.number(mention.start) for mention in mentions]
     chosen, last_seen = set(), dict[str, int]()
     for b, second in enumerate(mentions):
@@ -35,11 +37,16 @@ def candidate_pairs(graph: NoteGraph) -> tuple[Pair, ...]:
             reach = (_IN_SENTENCE, _NEXT_SENTENCE, _NEAR)[min(apart, 2)]
             if b - a <= reach or b - a in _BRIDGES or (timed and apart < 2):
                 chosen.add((a, b))
-        for concept in graph.anchors[b][:1]:
+        for concept in anchors[b][:1]:
             if concept in last_seen and b - last_seen[concept] <= _SAME_CONCEPT:
                 chosen.add((last_seen[concept], b))
             last_seen[concept] = b
-    return tuple(Pair(mentions[a].id, mentions[b].id) for a, b in sorted(chosen))
+    return sorted(chosen)
+
+
+def candidate_pairs(graph: NoteGraph) -> tuple[Pair, ...]:
+    places = candidate_places(graph.text, graph.mentions, graph.anchors)
+    return tuple(Pair(graph.mentions[a].id, graph.mentions[b].id) for a, b in places)
 
 
 def gold_pairs(note: Note) -> tuple[Pair, ...]:

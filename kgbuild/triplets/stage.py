@@ -35,7 +35,7 @@ def generate(
     served = workspace.settings.setdefault("served", {})
     asker.model = asker.model or served.get(asker.url, "")
     if terms is None:
-        wanted = subjects.of_notes(workspace.all_notes(), linker)
+        wanted = subjects.ranked(workspace.concepts(), linker)
         # An unlinked mention's own words may hold a person's name.
         allowed = [s for s in wanted if asker.may_see_notes or s.grounding.candidates]
     else:
@@ -83,7 +83,7 @@ def adopt(workspace: Workspace, linker: Linker, offered: Iterable[Answer], repla
     by_id = {answer.concept: answer for answer in offered}
     by_name = {_name_key(answer.name): answer for answer in by_id.values()}
     grounder, answers, taken = Grounder(linker), workspace.answers(), 0
-    for subject in subjects.of_notes(workspace.all_notes(), linker):
+    for subject in subjects.ranked(workspace.concepts(), linker):
         concept = _concept(subject)
         answer = by_id.get(concept.id) or by_name.get(_name_key(concept.name))
         if answer and (replace or concept.id not in answers):

@@ -7,23 +7,19 @@ from pathlib import Path
 from kgbuild.errors import KgbuildError
 from kgbuild.files import reading
 from kgbuild.linking.linker import Linked, Linker
-from kgbuild.records import Grounding, LinkedNote
+from kgbuild.records import Concept
 
 
-def _distinct(groundings: Iterable[Grounding], linker: Linker) -> list[Linked]:
-    concepts = Counter(grounding.concept for grounding in groundings if grounding.concept)
+def ranked(concepts: Counter[Concept], linker: Linker) -> list[Linked]:
+    """Those that PrimeKG lacks, then the rest; within each, the frequent before the rare."""
     subjects = {concept: linker.of_concept(concept) for concept in concepts}
     order = sorted(subjects, key=lambda c: (bool(subjects[c].rows), -concepts[c], c))
     return [subjects[concept] for concept in order]
 
 
-def of_notes(notes: Iterable[LinkedNote], linker: Linker) -> list[Linked]:
-    """Those that PrimeKG lacks, then the rest; within each, the frequent before the rare."""
-    return _distinct((grounding for note in notes for grounding in note.groundings), linker)
-
-
 def of_terms(terms: Iterable[str], linker: Linker) -> list[Linked]:
-    subjects = _distinct((linked.grounding for linked in linker.link_strings(list(terms))), linker)
+    concepts = (linked.grounding.concept for linked in linker.link_strings(list(terms)))
+    subjects = ranked(Counter(filter(None, concepts)), linker)
     if not subjects:
         raise KgbuildError("The list of terms is empty. Give one term a line.")
     return subjects

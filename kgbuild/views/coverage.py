@@ -13,12 +13,12 @@ class _Graphs:
     def __init__(self) -> None:
         self.events, self.nodes, self.degree = 0, 0, 0.0
 
-    def add(self, own: Collection[str], facts: Collection[Fact]) -> None:
+    def add(self, own: Collection[str], facts: Collection[Fact], events: int = 1) -> None:
         nodes = len({*own, *(fact.head for fact in facts), *(fact.tail for fact in facts)})
         if nodes:
-            self.events += 1
-            self.nodes += nodes
-            self.degree += 2 * len(facts) / nodes
+            self.events += events
+            self.nodes += events * nodes
+            self.degree += events * 2 * len(facts) / nodes
 
     def report(self, events: int) -> dict[str, float]:
         return {
@@ -29,13 +29,12 @@ class _Graphs:
 
 
 class Coverage:
-    def __init__(self, answers: Mapping[str, Answer]) -> None:
-        self._answers = answers
+    def __init__(self) -> None:
         self._counts = Counter(notes=0, mentions=0, events=0, linked_events=0)
         self._patients: set[str] = set()
-        self._curated, self._generated = _Graphs(), _Graphs()
+        self._curated = _Graphs()
         self._unlinked: Counter[str] = Counter()
-        self.concepts: set[str] = set()
+        self.concepts: Counter[str] = Counter()
 
     def add(self, linked: LinkedNote) -> None:
         note = linked.note
@@ -51,17 +50,17 @@ class Coverage:
             self._counts["linked_events"] += bool(grounding.candidates)
             if not grounding.concept:
                 continue
-            self.concepts.add(grounding.concept.id)
+            self.concepts[grounding.concept.id] += 1
             if not grounding.candidates:
                 self._unlinked[grounding.concept.name] += 1
             nodes = [node.id for node in grounding.nodes]
             self._curated.add(nodes, {fact for node in nodes for fact in around[node]})
-            if answer := self._answers.get(grounding.concept.id):
-                self._generated.add(
-                    (), [f for f in answer.knowledge.facts if f.source == GENERATED]
-                )
 
-    def report(self) -> dict[str, Any]:
+    def report(self, answers: Mapping[str, Answer]) -> dict[str, Any]:
+        generated = _Graphs()
+        for concept in sorted(self.concepts.keys() & answers.keys()):
+            facts = [fact for fact in answers[concept].knowledge.facts if fact.source == GENERATED]
+            generated.add((), facts, self.concepts[concept])
         events = self._counts["events"]
         commonest = sorted(self._unlinked.items(), key=lambda item: (-item[1], item[0]))[:10]
         return {
@@ -70,7 +69,7 @@ class Coverage:
             "concepts": len(self.concepts),
             "graphs": {
                 "primekg": self._curated.report(events),
-                "generated": self._generated.report(events),
+                "generated": generated.report(events),
             },
             "commonest_unlinked": dict(commonest),
         }

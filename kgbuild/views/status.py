@@ -22,18 +22,18 @@ def _pack_state(settings: dict[str, Any]) -> str:
 
 def status(workspace: Workspace) -> dict[str, Any]:
     answers = workspace.answers()
-    coverage, predictions = Coverage(answers), Counter(done=0, stale=0, missing=0)
+    coverage, predictions = Coverage(), Counter(done=0, stale=0, missing=0)
     for _, notes, fresh, stale in freshness(workspace):
         for linked in notes:
             coverage.add(linked)
         predictions.update(done=len(fresh), stale=stale, missing=len(notes) - len(fresh) - stale)
     linking = workspace.settings.get("linking")
     return {
-        **coverage.report(),
+        **coverage.report(answers),
         "pack": linking and {"name": linking["pack"], "state": _pack_state(workspace.settings)},
         "generated": {
             "done": len(answers),
-            "remaining": len(coverage.concepts - answers.keys()),
+            "remaining": len(coverage.concepts.keys() - answers.keys()),
             "triplets": sum(len(answer.triplets) for answer in answers.values()),
             "models": sorted({answer.model for answer in answers.values()}),
         },

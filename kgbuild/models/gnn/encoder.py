@@ -1,58 +1,25 @@
-"""The base encoder, from a folder or by name. The hub is asked only for one that is missing."""
+"""Loading a base encoder, to train it or to read with a model's tuned weights."""
 
 import hashlib
-import logging
+import json
 import os
-import shutil
 from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
+import tokenizers
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+
 from kgbuild.errors import KgbuildError
+from kgbuild.models.gnn import kernels
+from kgbuild.models.gnn.bert import WORDS, Bert
+from kgbuild.models.gnn.hub import encoder_folder
+from kgbuild.models.gnn.tokens import Tokenizer
 from kgbuild.options import DEFAULT_ENCODER
 
-# Many clinical encoders have only the second, from which transformers reads tensors and no code.
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
-_FILES = ["*.json", "*.txt", "*.model"]
-log = logging.getLogger(__name__)
 
-
-def _snapshot(name: str, on_disk: bool) -> Path:
-    from huggingface_hub import snapshot_download
-
-    for weights in _WEIGHTS:
-        patterns = [*_FILES, weights]
-        folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=on_disk))
-        if any(folder.glob(weights)):
-            return folder
-    raise FileNotFoundError(name)
-
-
-def encoder_folder(name: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name)
-    with suppress(OSError, ValueError):
-        return _snapshot(name, on_disk=True)
-    log.info("Downloading the encoder %s from Hugging Face", name)
-    try:
-        return _snapshot(name, on_disk=False)
-    except Exception as error:  # The hub's client raises its HTTP library's errors as well.
-        raise KgbuildError(
-            f"The encoder {name} is not on disk and could not be downloaded "
-            f"({type(error).__name__}). Put a copy in a folder and name it in KGBUILD_ENCODER."
-        ) from None
-
-
-def fetch_encoder(output: Path | None) -> Path:
-    """The bundled model's encoder: in the hub's cache, or copied for a machine with no network."""
-    folder = encoder_folder(DEFAULT_ENCODER)
-    return Path(shutil.copytree(folder, output, dirs_exist_ok=True)) if output else folder
-
-
-def load_encoder(name: str) -> tuple[Any, Any]:
-    """The tokenizer and the network."""
-    import torch
+def load_encoder(name: str) -> tuple[Tokenizer, Any]:
     import transformers
 
     folder = encoder_folder(name)
@@ -73,16 +40,20 @@ def load_encoder(name: str) -> tuple[Any, Any]:
         ) from None
     network.pooler = None
     network.get_input_embeddings().requires_grad_(False)
-    return tokenizer, network
+    special = tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id
+    return Tokenizer(tokenizer.backend_tokenizer, *special), network
+
+
+def _digest(words: Tensor) -> str:
+    return hashlib.sha256(words[::16].contiguous().numpy().tobytes()).hexdigest()[:24]
 
 
 def fingerprint(network: Any) -> str:
     """Of the word embeddings, which a saved model leaves out and so must find unchanged."""
-    sample = network.get_input_embeddings().weight[::16].contiguous()
-    return hashlib.sha256(sample.numpy().tobytes()).hexdigest()[:24]
+    return _digest(network.get_input_embeddings().weight)
 
 
-def load_base(settings: Mapping[str, Any]) -> tuple[Any, Any]:
+def load_base(settings: Mapping[str, Any]) -> tuple[Tokenizer, Any]:
     """The encoder that a saved model was trained on."""
     name = os.environ.get("KGBUILD_ENCODER") or settings["encoder"]
     tokenizer, encoder = load_encoder(name)
@@ -95,3 +66,29 @@ def load_base(settings: Mapping[str, Any]) -> tuple[Any, Any]:
             "in KGBUILD_ENCODER."
         )
     return tokenizer, encoder
+
+
+def _without_transformers(
+    settings: Mapping[str, Any], tuned: Mapping[str, Tensor]
+) -> tuple[Tokenizer, Bert] | None:
+    if settings["encoder"] != DEFAULT_ENCODER or kernels.DEVICE.type != "cpu":
+        return None
+    folder = encoder_folder(os.environ.get("KGBUILD_ENCODER") or DEFAULT_ENCODER)
+    paths = [folder / name for name in ("config.json", "tokenizer.json", "model.safetensors")]
+    weights = load_file(paths[2]) if all(path.exists() for path in paths) else {}
+    if WORDS not in weights or _digest(weights[WORDS]) != settings["encoder_fingerprint"]:
+        return None
+    splitter = tokenizers.Tokenizer.from_file(str(paths[1]))
+    return (
+        Tokenizer(splitter, *map(splitter.token_to_id, ("[CLS]", "[SEP]", "[PAD]"))),
+        Bert(json.loads(paths[0].read_bytes()), {**weights, **tuned}, kernels.PRECISION),
+    )
+
+
+def load_tuned(settings: Mapping[str, Any], tuned: Mapping[str, Tensor]) -> tuple[Tokenizer, Any]:
+    """A saved model's encoder, ready to read."""
+    if quick := _without_transformers(settings, tuned):
+        return quick
+    tokenizer, encoder = load_base(settings)
+    encoder.load_state_dict({**encoder.state_dict(), **tuned})
+    return tokenizer, kernels.frozen(encoder)

@@ -15,7 +15,7 @@ from kgbuild.graph.subgraphs import NoteSubgraphs
 from kgbuild.models.gnn.encoder import load_base
 from kgbuild.models.gnn.inputs import FIXED_TYPES, Names, Tables, batch_of, tables_of
 from kgbuild.models.gnn.network import GraphNetwork
-from kgbuild.models.gnn.tokens import PLAIN, Tokens, long, mean, running_sums
+from kgbuild.models.gnn.tokens import Tokens, long, mean, running_sums
 from kgbuild.models.layout import BUCKETS, DISTANCES, layout_of
 from kgbuild.models.readers import Arrays, Judged
 from kgbuild.models.words import WordsReader
@@ -63,7 +63,7 @@ class FirstClassifier(GraphNetwork):
             parts.append(self.tokens(states.last_hidden_state[core]))
         sums = running_sums(torch.cat(parts))
         mentions = mean(sums, *spans.unbind(1))
-        names = [self._tokenizer(concept.name, **PLAIN)["input_ids"] for concept in note.concepts]
+        names = [self._tokenizer(concept.name).ids for concept in note.concepts]
         starts = long(list(accumulate(map(len, names), initial=0))[:-1])
         named = nn.functional.embedding_bag(
             long([t for name in names for t in name]), words.weight, starts

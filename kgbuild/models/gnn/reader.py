@@ -1,6 +1,7 @@
 """The fine-tuned encoder as a reader."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -9,10 +10,10 @@ import torch
 from torch import Tensor
 
 from kgbuild.models.gnn import tagging
-from kgbuild.models.gnn.encoder import fingerprint, load_base, load_encoder
+from kgbuild.models.gnn.encoder import fingerprint, load_encoder, load_tuned
 from kgbuild.models.gnn.fitting import fit, grouped, pair_losses
 from kgbuild.models.gnn.text import Mentions, TextNetwork
-from kgbuild.models.gnn.tokens import Tokens, Windows, long
+from kgbuild.models.gnn.tokens import Tokenizer, Tokens, Windows, long
 from kgbuild.models.layout import Layout, Places
 from kgbuild.models.linear import Scores, label_weights
 from kgbuild.models.readers import UNKNOWN, Arrays, Course, Gold
@@ -21,7 +22,7 @@ from kgbuild.tables import batched
 
 # The first is divided by the encoder's width, as a wider one needs smaller steps.
 _ENCODER_RATE, _HEAD_RATE = 384 * 1e-4, 2e-3
-_TAG_WEIGHT = 1.0
+_ENCODER = "encoder."
 _UNTYPED = 0.15  # How often a step goes without the mentions' types, as users' notes may.
 _FARTHEST = 48
 # A small corpus gets more epochs, up to this many steps for each one asked.
@@ -43,7 +44,7 @@ class _Lesson(NamedTuple):
 
 
 class EncoderReader:
-    def __init__(self, settings: Mapping[str, Any], tokenizer: Any, encoder: Any) -> None:
+    def __init__(self, settings: Mapping[str, Any], tokenizer: Tokenizer, encoder: Any) -> None:
         self._settings, self._tokenizer = dict(settings), tokenizer
         self._types: list[tagging.Type] = [(kind, name) for kind, name in settings["types"]]
         self._numbers = {
@@ -51,6 +52,12 @@ class EncoderReader:
         }
         self._network = TextNetwork(encoder, len(self._types), settings["labels"])
         self._arrays: Arrays = {}
+        # A raw note's pairs are read just after its mentions are found.
+        self._passed = lru_cache(maxsize=1)(self._pass)
+
+    def _pass(self, text: str) -> tuple[Tokens, Tensor]:
+        tokens = Tokens(text, self._tokenizer)
+        return tokens, self._network.states(tokens.windows)
 
     def _mentions(self, layout: Layout, tokens: Tokens) -> Mentions:
         types = [
@@ -96,7 +103,7 @@ class EncoderReader:
             output, lesson.implied[seen], lesson.stated[seen], weights
         )
         tags = torch.nn.functional.cross_entropy(network.tags(states), lesson.tags)
-        return linked / 56 + labels / 500 + related / 1300 + _TAG_WEIGHT * tags
+        return linked / 56 + labels / 500 + related / 1300 + tags
 
     @classmethod
     def fit(cls, notes: Sequence[Note], course: Course) -> Self:
@@ -125,7 +132,7 @@ class EncoderReader:
             fit(
                 grouped(
                     reader._network,
-                    ("encoder.",),
+                    (_ENCODER,),
                     _ENCODER_RATE / encoder.config.hidden_size,
                     _HEAD_RATE,
                 ),
@@ -138,21 +145,16 @@ class EncoderReader:
             )
         # The scores are then those of labels as common as they really are.
         tuned["out.2.bias"].data[:count] -= weights.log()
-        reader._take({name: p.data.half().cpu().numpy() for name, p in tuned.items()})
-        return reader
-
-    def _take(self, arrays: Arrays) -> None:
-        self._arrays = arrays
-        saved = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        self._network.load_state_dict(
-            {**self._network.encoder.state_dict(prefix="encoder."), **saved}
-        )
-        self._network.for_reading()
+        return cls.restore(settings, {n: p.data.half().cpu().numpy() for n, p in tuned.items()})
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Arrays) -> Self:
-        reader = cls(settings, *load_base(settings))
-        reader._take(arrays)
+        saved = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        tuned = {n.removeprefix(_ENCODER): saved.pop(n) for n in arrays if n.startswith(_ENCODER)}
+        reader = cls(settings, *load_tuned(settings, tuned))
+        network, reader._arrays = reader._network, arrays
+        network.load_state_dict({**network.encoder.state_dict(prefix=_ENCODER), **saved})
+        network.for_reading()
         return reader
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
@@ -162,8 +164,8 @@ class EncoderReader:
     def read(self, layout: Layout, pairs: Places) -> Scores:
         parts = [torch.zeros(0, 2 * self._settings["labels"] + 1)]
         if pairs:
-            tokens, network = Tokens(layout.text, self._tokenizer), self._network
-            encoded = network.encode(network.states(tokens.windows), self._mentions(layout, tokens))
+            (tokens, states), network = self._passed(layout.text), self._network
+            encoded = network.encode(states, self._mentions(layout, tokens))
             for some in batched(pairs, _PAIRS_AT_ONCE):
                 parts.append(network(encoded, long(some), long(layout.distances(some))).float())
         return torch.cat(parts).numpy()
@@ -171,9 +173,8 @@ class EncoderReader:
     @torch.inference_mode()
     def find(self, text: str) -> list[Mention]:
         """The events and times in a note, as yet without ids."""
-        tokens = Tokens(text, self._tokenizer)
-        odds = self._network.tags(self._network.states(tokens.windows)).softmax(1)
-        return tagging.mentions(text, tokens, odds, self._types)
+        tokens, states = self._passed(text)
+        return tagging.mentions(text, tokens, self._network.tags(states).softmax(1), self._types)
 
     def to_document(self, layout: Layout) -> list[Attribute]:
         return []

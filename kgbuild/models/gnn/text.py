@@ -5,17 +5,11 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from kgbuild.models.gnn.kernels import BFLOAT16, DEVICE
 from kgbuild.models.gnn.tokens import Windows, mean, running_sums
 from kgbuild.models.layout import BUCKETS, DISTANCES
 
 _WIDTH, _CLOCKS, _DROPOUT = 128, 8, 0.1
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-# Emulated, it would be slower than float32.
-BFLOAT16 = (
-    torch.cuda.is_bf16_supported(including_emulation=False)
-    if DEVICE.type == "cuda"
-    else torch.cpu._is_avx512_bf16_supported()
-)
 
 
 class Mentions(NamedTuple):
@@ -65,8 +59,6 @@ class TextNetwork(nn.Module):
 
     def for_reading(self) -> None:
         self.eval().requires_grad_(False)
-        if BFLOAT16:
-            self.encoder.bfloat16()
         # In single precision, a pair's last digits would depend on the pairs batched with it.
         for part in (self.distances, self.joint, self.out):
             part.double()

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import tokenizers
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -12,8 +13,22 @@ from kgbuild.records import Mention
 
 WINDOW = 126
 _AT_ONCE, _STEP, _WORTH_A_CALL = 16, 16, 32
-# "[SEP]" in a note is text, not a separator.
-PLAIN = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+
+
+class Tokenizer:
+    """With the tokens that open, close and pad a window. An encoder may lack any of them."""
+
+    def __init__(
+        self, splitter: tokenizers.Tokenizer, first: int | None, last: int | None, pad: int | None
+    ) -> None:
+        splitter.no_truncation()
+        splitter.no_padding()
+        splitter.encode_special_tokens = True  # "[SEP]" in a note is text, not a separator.
+        self._splitter, self.padding = splitter, pad or 0
+        self.first, self.last = (self.padding if own is None else own for own in (first, last))
+
+    def __call__(self, text: str) -> Any:
+        return self._splitter.encode(text, add_special_tokens=False)
 
 
 class Windows(NamedTuple):
@@ -36,10 +51,10 @@ class Windows(NamedTuple):
 
 
 class Tokens:
-    def __init__(self, text: str, tokenizer: Any, context: int = 16) -> None:
-        encoded = tokenizer(text, return_offsets_mapping=True, **PLAIN)
-        self.starts, self.ends = ([span[n] for span in encoded["offset_mapping"]] for n in (0, 1))
-        self.windows = _windows(encoded["input_ids"], tokenizer, context)
+    def __init__(self, text: str, tokenizer: Tokenizer, context: int = 16) -> None:
+        encoded = tokenizer(text)
+        self.starts, self.ends = ([span[n] for span in encoded.offsets] for n in (0, 1))
+        self.windows = _windows(encoded.ids, tokenizer, context)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -55,12 +70,8 @@ def long(values: Any) -> Tensor:
     return torch.as_tensor(values, dtype=torch.long)
 
 
-def _windows(ids: list[int], tokenizer: Any, context: int) -> Windows:
-    padding = tokenizer.pad_token_id or 0
-    first, last = (
-        padding if special is None else special
-        for special in (tokenizer.cls_token_id, tokenizer.sep_token_id)
-    )
+def _windows(ids: list[int], tokenizer: Tokenizer, context: int) -> Windows:
+    first, last, padding = tokenizer.first, tokenizer.last, tokenizer.padding
     # A short note is one window, rather than a window and a stub that is mostly padding.
     step = WINDOW if len(ids) > WINDOW + 2 * context else WINDOW + 2 * context
     starts = range(0, max(1, len(ids)), step)
