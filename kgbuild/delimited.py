@@ -60,14 +60,8 @@ def raw_rows(path: Path, line: str) -> Iterator[tuple[int, dict[str, str] | Kgbu
                 ):
                     continue
                 if len(cells) < len(columns) or any(cells[len(columns) :]):
-                    yield (
-                        number,
-                        _broken(
-                            path,
-                            number,
-                            f"{len(cells)} columns where the header has {len(columns)}",
-                        ),
-                    )
+                    cause = f"{len(cells)} columns where the header has {len(columns)}"
+                    yield number, _broken(path, number, cause)
                 else:
                     yield number, dict(zip(columns, cells, strict=False))
         except csv.Error as error:

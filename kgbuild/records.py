@@ -13,6 +13,8 @@ CALENDAR, SURGERY, NOTE, ADMISSION, DISCHARGE = (
 )
 RELATION_TO = {NOTE: "doc_time_rel", ADMISSION: "admission_rel", DISCHARGE: "discharge_rel"}
 FLAGS = ("negated", "uncertain", "hypothetical", "family")
+# The fields of an `Event` that place it, but for its two dates.
+PLACEMENT = ("moment", *RELATION_TO.values(), "earliest_basis", "latest_basis")
 STAGES = ("draft", "timeline", "dated")  # The three kinds of link in a note's graph.
 STATED, INFERRED = "stated", "inferred"
 GENERATED_RELATIONS = (

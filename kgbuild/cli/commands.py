@@ -15,7 +15,7 @@ from kgbuild.cli.output import (
     show_scores,
     show_timeline,
 )
-from kgbuild.options import FORMATS, MAX_EDGES, EndpointOptions, TrainingOptions
+from kgbuild.options import FORMATS, MAX_EDGES, EndpointOptions, ReadingOptions, TrainingOptions
 
 # A decorated traceback would print local variables, and so notes.
 app = Typer(
@@ -27,14 +27,20 @@ app = Typer(
 )
 
 
-def _run(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    as_json = arguments.pop("as_json")
+def _arguments(given: dict[str, Any]) -> dict[str, Any]:
+    """The function's, from the command's."""
+    own = {name: value for name, value in given.items() if name not in ("as_json", "options")}
+    return {**own, **given.get("options", {})}
+
+
+def _run(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    as_json = given["as_json"]
     try:
-        summary: dict[str, Any] = getattr(kgbuild, name)(**arguments)
+        summary: dict[str, Any] = getattr(kgbuild, name)(**_arguments(given))
     except kgbuild.NotesSetAside as unfinished:
         show(unfinished.summary, as_json)
         raise
-    show(summary, as_json or arguments.get("dry_run", False))
+    show(summary, as_json or given.get("dry_run", False))
     return summary
 
 
@@ -55,6 +61,7 @@ def demo(
 
 
 @app.command()
+@p.taking(ReadingOptions, EndpointOptions)
 def build(
     workspace: p.Workspace,
     notes: p.Notes = None,
@@ -67,25 +74,11 @@ def build(
     ] = None,
     linker: p.Linker = None,
     overrides: p.Overrides = None,
-    text_column: p.TextColumn = None,
-    patient_column: p.PatientColumn = None,
-    note_column: p.NoteColumn = None,
-    date_column: p.DateColumn = None,
-    date_order: p.DateOrder = None,
-    llm: p.Llm = None,
-    prompt: p.Prompt = None,
-    limit: p.Limit = None,
-    trusted: p.Trusted = False,
-    cache: p.Cache = None,
-    concurrency: p.Concurrency = EndpointOptions.concurrency,
-    timeout: p.Timeout = EndpointOptions.timeout,
-    retries: p.Retries = EndpointOptions.retries,
-    wait: p.Wait = EndpointOptions.wait,
-    ca_file: p.CaFile = None,
     ray: Annotated[
         str | None, Option(envvar="KGBUILD_RAY", metavar="ADDRESS", help="Run on this Ray cluster.")
     ] = None,
     as_json: p.Json = False,
+    **options: Any,
 ) -> None:
     """Link, generate (given an endpoint), predict, merge (given a URI)."""
     exit_if_unfinished(_run("build", locals()).get("generate", {}))
@@ -125,6 +118,7 @@ def index(
 
 
 @app.command()
+@p.taking(ReadingOptions)
 def link(
     workspace: p.Workspace,
     notes: p.Notes = None,
@@ -132,22 +126,18 @@ def link(
     model: p.Model = None,
     linker: p.Linker = None,
     overrides: p.Overrides = None,
-    text_column: p.TextColumn = None,
-    patient_column: p.PatientColumn = None,
-    note_column: p.NoteColumn = None,
-    date_column: p.DateColumn = None,
-    date_order: p.DateOrder = None,
     as_json: p.Json = False,
+    **options: Any,
 ) -> None:
     """Read notes, find their mentions, and link the events to concepts."""
     _run("link", locals())
 
 
 @app.command()
+@p.taking(EndpointOptions)
 def generate(
     workspace: p.Workspace,
     endpoint: Annotated[str, p.ENDPOINT],
-    llm: p.Llm = None,
     terms: Annotated[
         Path | None, Option(help="Ask about these, one a line, in place of the notes' concepts.")
     ] = None,
@@ -155,16 +145,8 @@ def generate(
         str | None, Option(metavar="PACK", help="With --terms, the pack for a new workspace.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the requests; send none.")] = False,
-    prompt: p.Prompt = None,
-    limit: p.Limit = None,
-    trusted: p.Trusted = False,
-    cache: p.Cache = None,
-    concurrency: p.Concurrency = EndpointOptions.concurrency,
-    timeout: p.Timeout = EndpointOptions.timeout,
-    retries: p.Retries = EndpointOptions.retries,
-    wait: p.Wait = EndpointOptions.wait,
-    ca_file: p.CaFile = None,
     as_json: p.Json = False,
+    **options: Any,
 ) -> None:
     """Ask a language model for triplets about the concepts."""
     exit_if_unfinished(_run("generate", locals()))
@@ -222,6 +204,7 @@ def classify(
 
 
 @app.command()
+@p.taking(TrainingOptions)
 def train(
     workspace: p.Workspace,
     output: p.Output,
@@ -229,23 +212,15 @@ def train(
     unlabelled: Annotated[
         Path | None, Option(help="Notes on which the classic systems first teach the encoder.")
     ] = None,
-    encoder: p.Encoder = TrainingOptions.encoder,
-    epochs: int = TrainingOptions.epochs,
-    folds: p.Folds = TrainingOptions.folds,
-    seed: int = TrainingOptions.seed,
-    from_scratch: p.FromScratch = False,
-    labels: p.Labels = None,
-    drafter: p.Drafter = None,
-    parser: p.Parser = TrainingOptions.parser,
-    rules: p.Rules = None,
-    checkpoint: p.Checkpoint = None,
     as_json: p.Json = False,
+    **options: Any,
 ) -> None:
     """Train a model on the workspace's gold links."""
     _run("train", locals())
 
 
 @app.command()
+@p.taking(TrainingOptions)
 def evaluate(
     workspace: p.Workspace,
     model: p.Model = None,
@@ -258,21 +233,11 @@ def evaluate(
     ] = None,
     system: Annotated[str | None, p.SYSTEM] = None,
     seeds: Annotated[int, Option(help="For --ablate, how many.")] = 3,
-    encoder: p.Encoder = TrainingOptions.encoder,
-    epochs: int = TrainingOptions.epochs,
-    folds: p.Folds = TrainingOptions.folds,
-    seed: int = TrainingOptions.seed,
-    from_scratch: p.FromScratch = False,
-    labels: p.Labels = None,
-    drafter: p.Drafter = None,
-    parser: p.Parser = TrainingOptions.parser,
-    rules: p.Rules = None,
-    checkpoint: p.Checkpoint = None,
     as_json: p.Json = False,
+    **options: Any,
 ) -> None:
     """Score a model on the workspace's gold, or find what each source adds."""
-    arguments = {name: value for name, value in locals().items() if name != "as_json"}
-    show_scores(kgbuild.evaluate(**arguments), as_json)
+    show_scores(kgbuild.evaluate(**_arguments(locals())), as_json)
 
 
 @app.command()
@@ -304,14 +269,14 @@ def query(
     table: Annotated[
         list[Path] | None, Option(help="Dated rows of tests or drugs. Repeat it.")
     ] = None,
-    date_order: p.DateOrder = None,
+    date_order: Annotated[str | None, p.DATE_ORDER] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Write all patients as CSV.")
     ] = None,
     as_json: p.Json = False,
 ) -> None:
     """Find who had one thing within so many days before another."""
-    arguments = {name: value for name, value in locals().items() if name != "as_json"}
+    arguments = _arguments(locals())
     from kgbuild.pipeline.using import query_rows
 
     show_cohort(query_rows(**arguments), as_json)

@@ -1,10 +1,16 @@
 """The arguments and options that commands share."""
 
+from collections.abc import Callable
+from dataclasses import fields
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from kgbuild.files import StrPath
+
+Command = Callable[..., None]
 Notes = Annotated[
     list[Path] | None,
     Argument(help="Files or folders of notes, in any format. With none, relinks the workspace."),
@@ -36,48 +42,64 @@ ENDPOINT = Option(
     metavar="URL",
     help="An OpenChat-compatible server. A key goes in KGBUILD_API_KEY.",
 )
-Llm = Annotated[
-    str | None, Option(envvar="KGBUILD_LLM", help="The model's name. Default: the first listed.")
-]
-Prompt = Annotated[Path | None, Option(envvar="KGBUILD_PROMPT", help="Your own prompt file.")]
-Limit = Annotated[int | None, Option(help="Ask about at most this many new concepts.")]
-Trusted = Annotated[
-    bool,
-    Option(
+DATE_ORDER = Option(envvar="KGBUILD_DATE_ORDER", help="'dmy' or 'mdy': what 03/04/2024 means.")
+SYSTEM = Option(help="gnn, layered or hybrid.")
+
+
+def _of_a_site(name: str, help: str) -> dict[str, Any]:
+    return {name: Option(envvar=f"KGBUILD_{name.upper()}", help=help)}
+
+
+# For the fields of the classes in `kgbuild.options`, which give their types and defaults.
+_FIELDS = {
+    **_of_a_site("text_column", "In a table of notes."),
+    **_of_a_site("patient_column", "Likewise."),
+    **_of_a_site("note_column", "Likewise."),
+    **_of_a_site("date_column", "Likewise."),
+    "date_order": DATE_ORDER,
+    **_of_a_site("llm", "The model's name. Default: the first listed."),
+    **_of_a_site("prompt", "Your own prompt file."),
+    "limit": Option(help="Ask about at most this many new concepts."),
+    "trusted": Option(
         "--trusted",
         envvar="KGBUILD_TRUSTED",
         help="Let a remote endpoint see unlinked mentions, which may hold names.",
     ),
-]
-Cache = Annotated[
-    Path | None, Option(envvar="KGBUILD_REPLIES", help="A folder of replies to share.")
-]
-Concurrency = Annotated[int, Option(envvar="KGBUILD_CONCURRENCY", help="Requests in flight.")]
-Timeout = Annotated[float, Option(envvar="KGBUILD_TIMEOUT", help="Seconds to wait for a reply.")]
-Retries = Annotated[int, Option(envvar="KGBUILD_RETRIES", help="Further tries for each request.")]
-Wait = Annotated[float, Option(envvar="KGBUILD_WAIT", help="Seconds to wait for a loading server.")]
-CaFile = Annotated[
-    Path | None, Option(envvar="KGBUILD_CA_FILE", help="A private CA's certificate, in PEM.")
-]
-TextColumn = Annotated[
-    str | None, Option(envvar="KGBUILD_TEXT_COLUMN", help="In a table of notes.")
-]
-PatientColumn = Annotated[str | None, Option(envvar="KGBUILD_PATIENT_COLUMN", help="Likewise.")]
-NoteColumn = Annotated[str | None, Option(envvar="KGBUILD_NOTE_COLUMN", help="Likewise.")]
-DateColumn = Annotated[str | None, Option(envvar="KGBUILD_DATE_COLUMN", help="Likewise.")]
-DateOrder = Annotated[
-    str | None, Option(envvar="KGBUILD_DATE_ORDER", help="'dmy' or 'mdy': what 03/04/2024 means.")
-]
-SYSTEM = Option(help="gnn, layered or hybrid.")
-Encoder = Annotated[str, Option(envvar="KGBUILD_ENCODER", help="A Hugging Face name or a folder.")]
-Folds = Annotated[int, Option(help="For the out-of-fold scores that the last layer learns from.")]
-FromScratch = Annotated[
-    bool, Option("--from-scratch", help="Start from the base encoder, not the bundled model's.")
-]
-Labels = Annotated[str | None, Option(help="'three' (BEFORE, OVERLAP, AFTER) or 'corpus'.")]
-Drafter = Annotated[str | None, Option(help="Of the patient graph: words, layered or hybrid.")]
-Parser = Annotated[
-    str, Option(envvar="KGBUILD_PARSER", help="The spaCy pipeline, for layered and hybrid.")
-]
-Rules = Annotated[Path | None, Option(help="More rules for hybrid, in TOML.")]
-Checkpoint = Annotated[Path | None, Option(help="A folder to resume from, which is then kept.")]
+    "cache": Option(envvar="KGBUILD_REPLIES", help="A folder of replies to share."),
+    **_of_a_site("concurrency", "Requests in flight."),
+    **_of_a_site("timeout", "Seconds to wait for a reply."),
+    **_of_a_site("retries", "Further tries for each request."),
+    **_of_a_site("wait", "Seconds to wait for a loading server."),
+    **_of_a_site("ca_file", "A private CA's certificate, in PEM."),
+    **_of_a_site("encoder", "A Hugging Face name or a folder."),
+    "epochs": Option(help="Passes over the notes."),
+    "folds": Option(help="For the out-of-fold scores that the last layer learns from."),
+    "seed": Option(help="The same seed gives the same model."),
+    "from_scratch": Option(
+        "--from-scratch", help="Start from the base encoder, not the bundled model's."
+    ),
+    "labels": Option(help="'three' (BEFORE, OVERLAP, AFTER) or 'corpus'."),
+    "drafter": Option(help="Of the patient graph: words, layered or hybrid."),
+    **_of_a_site("parser", "The spaCy pipeline, for layered and hybrid."),
+    "rules": Option(help="More rules for hybrid, in TOML."),
+    "checkpoint": Option(help="A folder to resume from, which is then kept."),
+}
+
+
+def taking(*groups: Any) -> Callable[[Command], Command]:
+    """Spells out a command's `**options`, since typer reads only a signature."""
+
+    def decorate(command: Command) -> Command:
+        *own, _ = signature(command).parameters.values()
+        for field in (field for group in groups for field in fields(group)):
+            if field.name in _FIELDS:
+                kind = Path | None if field.type == StrPath | None else field.type
+                shape = {
+                    "default": field.default,
+                    "annotation": Annotated[kind, _FIELDS[field.name]],
+                }
+                own.append(Parameter(field.name, Parameter.KEYWORD_ONLY, **shape))
+        command.__signature__ = Signature(own)  # type: ignore[attr-defined]
+        return command
+
+    return decorate

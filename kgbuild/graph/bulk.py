@@ -7,6 +7,7 @@ from kgbuild import files
 from kgbuild.graph import rows
 from kgbuild.knowledge.neighbourhoods import Neighbourhoods
 
+_EDGE_COLUMNS = ":START_ID :END_ID id relation source predicate workspace :TYPE".split()
 _BETWEEN = "\x1f"  # The items of a list, since a name may hold the usual semicolon.
 
 
@@ -22,29 +23,9 @@ def write_bulk(path: Path, primekg: Neighbourhoods, workspace: str) -> dict[str,
                 counts["nodes"] += 1
         with (folder / "edges.csv").open("w", encoding="utf-8", newline="") as stream:
             writer = csv.writer(stream)
-            writer.writerow(
-                [
-                    ":START_ID",
-                    ":END_ID",
-                    "id",
-                    "relation",
-                    "source",
-                    "predicate",
-                    "workspace",
-                    ":TYPE",
-                ]
-            )
+            writer.writerow(_EDGE_COLUMNS)
             for fact in primekg.all_facts():
-                writer.writerow(
-                    [
-                        fact.head,
-                        fact.tail,
-                        rows.fact_id(fact),
-                        fact.relation,
-                        *fact[3:5],
-                        workspace,
-                        rows.fact_type(fact),
-                    ]
-                )
+                fields = rows.fact_id(fact), fact.relation, fact.source, fact.predicate, workspace
+                writer.writerow([fact.head, fact.tail, *fields, rows.fact_type(fact)])
                 counts["edges"] += 1
     return counts

@@ -1,8 +1,8 @@
 """One note's part of the merged graph, from the workspace's records."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from kgbuild import files
@@ -69,32 +69,22 @@ class Sources:
         return NoteGraph(*linked.note[:3], linked.note.mentions, anchors, knowledge, dated=dated)
 
 
-def predicted_patients(workspace: Workspace) -> Iterator[list[Predicted]]:
-    """Each patient's notes, for a workspace whose predictions are up to date."""
+def predicted_graphs(workspace: Workspace) -> Iterator[Predicted]:
+    """In order of patient, for a workspace whose predictions are up to date."""
     sources = Sources(workspace.answers())
     for shard in workspace.shards():
         predictions, patients = workspace.predictions(shard), workspace.patients(shard)
-        for patient_id, notes in groupby(workspace.notes(shard), lambda x: x.note.patient_id):
-            patient, own, joins = patients[patient_id], [], defaultdict(list)
-            events = {event[:2]: event for event in patient.events}
-            for join in patient.joins:
-                joins[join.target_note].append(join)
-            for linked in notes:
-                note, made = linked.note, predictions[linked.note.note_id]
-                graph = sources.graph(linked)._replace(draft=made.draft, timeline=made.timeline)
-                placed = tuple(events[note.note_id, mention.id] for mention in note.mentions)
-                own.append(
-                    Predicted(
-                        note,
-                        graph,
-                        patient.inputs,
-                        placed,
-                        tuple(joins[note.note_id]),
-                        made.intervals,
-                    )
-                )
-            yield own
+        events = {event[:2]: event for patient in patients.values() for event in patient.events}
+        joins = defaultdict(list)
+        for join in (join for patient in patients.values() for join in patient.joins):
+            joins[join.target_note].append(join)
+        for linked in workspace.notes(shard):
+            note, made = linked.note, predictions[linked.note.note_id]
+            graph = sources.graph(linked)._replace(draft=made.draft, timeline=made.timeline)
+            placed = tuple(events[note.note_id, mention.id] for mention in note.mentions)
+            digest, ending_here = patients[note.patient_id].inputs, tuple(joins[note.note_id])
+            yield Predicted(note, graph, digest, placed, ending_here, made.intervals)
 
 
-def predicted_graphs(workspace: Workspace) -> Iterator[Predicted]:
-    return chain.from_iterable(predicted_patients(workspace))
+def by_patient(notes: Iterable[Predicted]) -> Iterator[list[Predicted]]:
+    return (list(own) for _, own in groupby(notes, lambda each: each.note.patient_id))

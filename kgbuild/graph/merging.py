@@ -95,10 +95,8 @@ class _Merge:
         )
         changed = [each for notes in patients if not self._is_current(notes) for each in notes]
         if changed:
-            new, joins = (
-                [rows.note_row(database.workspace, each) for each in changed],
-                defaultdict(list),
-            )
+            new = [rows.note_row(database.workspace, each) for each in changed]
+            joins = defaultdict(list)
             for join in (join for each in changed for join in each.joins):
                 ends = {"head": database.key(*join[:2]), "tail": database.key(*join[2:4])}
                 joins[join.relation].append({**ends, "relation": join.relation})

@@ -10,7 +10,7 @@ from rdflib import PROV, RDF, RDFS, TIME, XSD, Graph, Literal, Namespace, URIRef
 from kgbuild import files
 from kgbuild.graph.merged import Predicted
 from kgbuild.graph.rows import fact_id, fact_type
-from kgbuild.records import FLAGS, PATIENT, RELATION_TO, Concept, Fact, Link, is_cui
+from kgbuild.records import FLAGS, PATIENT, PLACEMENT, Concept, Fact, Link, is_cui
 from kgbuild.tables import batched
 from kgbuild.temporal import labels
 from kgbuild.temporal.patients import SAME_CONCEPT
@@ -65,13 +65,8 @@ class _Writer:
     def _describe(self, subject: URIRef, values: Iterable[tuple[URIRef, Any]]) -> None:
         for predicate, value in values:
             if value is not None:
-                self.graph.add(
-                    (
-                        subject,
-                        predicate,
-                        value if isinstance(value, URIRef | Literal) else Literal(value),
-                    )
-                )
+                term = value if isinstance(value, URIRef | Literal) else Literal(value)
+                self.graph.add((subject, predicate, term))
 
     def _state(
         self, name: URIRef, triple: tuple[URIRef, URIRef, URIRef], source: str, **more: Any
@@ -120,34 +115,27 @@ class _Writer:
         def mention_iri(mention: str, note_id: str = note.note_id) -> URIRef:
             return _own(self._workspace, "note", note_id, mention)
 
-        patient, document = (
-            _own(self._workspace, "patient", note.patient_id),
-            _own(self._workspace, "note", note.note_id),
-        )
+        patient = _own(self._workspace, "patient", note.patient_id)
+        document = _own(self._workspace, "note", note.note_id)
         self._describe(
             patient, [(RDF.type, KG.Patient), (RDFS.label, note.patient_id), (KG.hasNote, document)]
         )
         date = note.date and Literal(note.date[:10], datatype=XSD.date)
         self._describe(document, [(RDF.type, KG.Note), (RDFS.label, note.note_id), (KG.date, date)])
         for mention, anchors, event in zip(graph.mentions, graph.anchors, each.events, strict=True):
-            plain = ("moment", *RELATION_TO.values(), "earliest_basis", "latest_basis")
             dates = (KG.earliest, event.earliest), (KG.latest, event.latest)
             self.graph.add((document, KG.hasMention, mention_iri(mention.id)))
             self._describe(
                 mention_iri(mention.id),
                 [
-                    *(
-                        (RDF.type, KG[mention.kind.title()]),
-                        (RDFS.label, event.text),
-                        (KG.type, mention.type),
-                    ),
-                    *(
-                        (KG.start, mention.start),
-                        (KG.end, mention.end),
-                        (PROV.wasQuotedFrom, document),
-                    ),
+                    (RDF.type, KG[mention.kind.title()]),
+                    (RDFS.label, event.text),
+                    (KG.type, mention.type),
+                    (KG.start, mention.start),
+                    (KG.end, mention.end),
+                    (PROV.wasQuotedFrom, document),
                     *((KG[flag], getattr(event.context, flag)) for flag in FLAGS),
-                    *((_camel(name), getattr(event, name)) for name in plain),
+                    *((_camel(name), getattr(event, name)) for name in PLACEMENT),
                     *((name, Literal(value, datatype=XSD.date)) for name, value in dates if value),
                     *((KG.names, concept_iri(anchor)) for anchor in anchors),
                 ],

@@ -14,7 +14,7 @@ from kgbuild.records import (
     FLAGS,
     GENERATED_RELATIONS,
     PATIENT,
-    RELATION_TO,
+    PLACEMENT,
     SAME_AS,
     STAGES,
     Concept,
@@ -37,9 +37,8 @@ _LABELS = {
     **dict.fromkeys(("protein", "gene/protein"), "Protein"),
     **{kind: kind.title() for kind in ("drug", "procedure", "anatomy", "term")},
 }
-_PLACED = ("moment", *RELATION_TO.values(), "earliest_basis", "latest_basis")
 MENTION_KEYS = (
-    *(*Mention._fields, *FLAGS, *_PLACED, "earliest", "latest"),
+    *(*Mention._fields, *FLAGS, *PLACEMENT, "earliest", "latest"),
     *("kgbuild_id", "name", "text", "position", "note_id", "patient_id", "workspace"),
 )
 _INDEXED = 1000  # An index refuses a key of some thousands of bytes.
@@ -103,7 +102,7 @@ def _placed(event: Event) -> dict[str, Any]:
         "name": event.text,
         "text": event.text,
         **dict(zip(FLAGS, event.context, strict=False)),
-        **{name: getattr(event, name) for name in _PLACED},
+        **{name: getattr(event, name) for name in PLACEMENT},
         **{name: date and datetime.date.fromisoformat(date) for name, date in dates.items()},
     }
 

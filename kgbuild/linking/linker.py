@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from kgbuild.errors import KgbuildError
 from kgbuild.knowledge import groups, keys
 from kgbuild.knowledge.pack import Pack, PackConcept
 from kgbuild.linking.readings import MODIFIERS, SITE, TOKEN, Reader, Reading
 from kgbuild.linking.search import BROADER, Hit, Search, by_keys, same_name
 from kgbuild.mentions import abbreviations, kinds
+from kgbuild.options import one_of
 from kgbuild.records import Candidate, Concept, Grounding, Mention, is_cui
 
 LINKERS = ("kgbuild", "scispacy")
@@ -71,8 +71,7 @@ class Linker:
     def __init__(
         self, pack: Pack, kind: str = "kgbuild", overrides: Mapping[str, str | None] | None = None
     ) -> None:
-        if kind not in LINKERS:
-            raise KgbuildError(f"There is no linker {kind!r}. Choose {' or '.join(LINKERS)}.")
+        one_of("linker", kind, LINKERS)
         self.pack = pack
         self.searches = 0
         self._in_context = kind == "kgbuild"

@@ -76,11 +76,7 @@ def find_mentions(
         if anchor == BIRTH:
             free[start:end] = bytes(end - start)
         elif named:
-            take(
-                Mention(
-                    "", start, end, "time", "Date" if anchor not in (None, VISIT) else "Duration"
-                )
-            )
+            take(Mention("", start, end, "time", "Duration" if anchor in (None, VISIT) else "Date"))
     for mark in _NO_MENTIONS.finditer(text):
         free[mark.start() : mark.end()] = bytes(len(mark[0]))
     for start, end in headings(sentences_of(text)):

@@ -27,8 +27,8 @@ _HEADINGS = {
 }
 _NAMES = list(_HEADINGS)
 _KNOWN = re.compile(
-    rf"[#*\s]{{0,6}}(?:{'|'.join(f'({pattern})' for pattern in _HEADINGS.values())})\**[ "
-    r"\t]*(?::|\r?$)",
+    rf"[#*\s]{{0,6}}(?:{'|'.join(f'({pattern})' for pattern in _HEADINGS.values())})"
+    r"\**[ \t]*(?::|\r?$)",
     re.I | re.M,
 )
 _OTHER = re.compile(r"([A-Z][\w /&'-]{1,40}):[ \t]*(\r?$)?", re.M)

@@ -96,10 +96,8 @@ def _one_seed(
         if variant == FIRST_READER and len(trainer.widths) == 1:
             continue
         log.info("Seed %d: %s", seed, variant)
-        widths, counts = (
-            trainer.widths[: 1 if variant == FIRST_READER else None],
-            list[dict[str, Counts]](),
-        )
+        widths = trainer.widths[: 1 if variant == FIRST_READER else None]
+        counts = list[dict[str, Counts]]()
         for taught, (data, cases) in splits:
             lessons = [_as_seen(case, variant, widths, seed) for _, own in taught for case in own]
             judge = Judge.fit(lessons, widths, len(scheme.labels), bool(sources), seed)

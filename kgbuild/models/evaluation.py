@@ -15,6 +15,7 @@ from kgbuild.graph.merged import Sources
 from kgbuild.linking import stage
 from kgbuild.models.corpus import Corpus, text_digest
 from kgbuild.models.prediction import finder_of, model_of, predict_note
+from kgbuild.notes.jsonl import attributes_by_mention
 from kgbuild.records import RELATION_TO, Event, Link, LinkedNote, Mention, Note, Prediction
 from kgbuild.temporal import measures, patients
 from kgbuild.temporal.closure import Closure
@@ -86,15 +87,10 @@ def _calibration(answers: Iterable[tuple[Link, bool]]) -> dict[str, Any]:
     bins = defaultdict(list)
     for link, right in answers:
         bins[min(_BINS - 1, int(_BINS * (link.probability or 0)))].append((link.probability, right))
+    means = {number: 100 * np.array(own).mean(0) for number, own in sorted(bins.items())}
     rows = [
-        dict(
-            zip(
-                ("claimed", "right", "pairs"),
-                (*(100 * np.array(own).mean(0)).tolist(), len(own)),
-                strict=True,
-            )
-        )
-        for _, own in sorted(bins.items())
+        {"claimed": float(a), "right": float(b), "pairs": len(bins[n])}
+        for n, (a, b) in means.items()
     ]
     gap = sum(abs(row["claimed"] - row["right"]) * row["pairs"] for row in rows)
     return {"error": gap / max(1, sum(row["pairs"] for row in rows)), "bins": rows}
@@ -104,11 +100,9 @@ def _attributes(entries: Sequence[tuple[LinkedNote, Prediction]]) -> dict[str, A
     """Negation and the relations to the note's dates, as far as the corpus has labels for them."""
     events: list[tuple[Event, dict[str, str]]] = []
     for linked, made in entries:
-        gold: dict[str, dict[str, str]] = defaultdict(dict)
-        for mention, name, value in linked.note.attributes:
-            gold[mention][name] = value
+        gold = attributes_by_mention(linked.note)
         events += [
-            (e, gold[e.mention])
+            (e, gold.get(e.mention, {}))
             for e in patients.timeline([(linked, made)]).events
             if e.kind == "event"
         ]
@@ -143,21 +137,15 @@ def _raw_text(
         found, made = linked.note.mentions, predict_note(model, linked, sources.graph(linked))
         paired = measures.matches(note.mentions, found)
         spans["mentions"].append((len(paired), len(found), len(note.mentions)))
-        spans["typed_mentions"].append(
-            (
-                sum(m.id in paired and paired[m.id].type == m.type for m in found),
-                *spans["mentions"][-1][1:],
-            )
-        )
+        typed = sum(m.id in paired and paired[m.id].type == m.type for m in found)
+        spans["typed_mentions"].append((typed, len(found), len(note.mentions)))
         for kind in ("event", "time"):
-            spans[f"{kind}s"].append(
-                _matched(*([m for m in own if m.kind == kind] for own in (note.mentions, found)))
-            )
+            sides = ([m for m in own if m.kind == kind] for own in (note.mentions, found))
+            spans[f"{kind}s"].append(_matched(*sides))
         ids = {m.id: paired[m.id].id if m.id in paired else f"\0{m.id}" for m in found}
         timeline = [Link(ids[a], ids[b], label) for a, b, label, _ in made.timeline]
-        times = {m.id for m in note.mentions if m.kind == "time"} | {
-            ids[m.id] for m in found if m.kind == "time"
-        }
+        times = {m.id for m in note.mentions if m.kind == "time"}
+        times.update(ids[m.id] for m in found if m.kind == "time")
         between_events = (
             [x for x in links if times.isdisjoint(x[:2])] for links in (note.links, timeline)
         )

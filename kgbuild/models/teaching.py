@@ -26,10 +26,8 @@ def _lessons(
     texts: Iterable[str], notes: Sequence[Note], finder: EncoderReader, course: Course
 ) -> Iterator[Note]:
     """With the teachers' joint answer from each mention to the next."""
-    teachers, labels = (
-        [reader_class(name).fit(notes, course) for name in SYSTEMS[1:]],
-        course.scheme.labels,
-    )
+    teachers = [reader_class(name).fit(notes, course) for name in SYSTEMS[1:]]
+    labels = course.scheme.labels
     for text in texts:
         found = tuple(mention._replace(id=str(n)) for n, mention in enumerate(finder.find(text)))
         pairs, layout = [(n, n + 1) for n in range(len(found) - 1)], Layout(text, found)

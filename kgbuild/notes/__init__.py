@@ -88,14 +88,8 @@ def _notes_of(file: Path, options: ReadingOptions, skipped: Counter[str]) -> Ite
                 if isinstance(note, KgbuildError):
                     raise note
                 note = folders.as_exported(note, file) if _suffix(file) in _ONE_NOTE else note
-                yield (
-                    place,
-                    checked(
-                        note._replace(date_order=note.date_order or options.date_order),
-                        place,
-                        skipped,
-                    ),
-                )
+                note = note._replace(date_order=note.date_order or options.date_order)
+                yield place, checked(note, place, skipped)
             except KgbuildError as error:
                 yield place, error
     except KgbuildError as error:

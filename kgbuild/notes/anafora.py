@@ -102,9 +102,8 @@ def _add(parent: Any, tag: str, fields: Mapping[str, str | None]) -> Any:
     element = etree.SubElement(parent, tag)
     for name, value in fields.items():
         if value:
-            etree.SubElement(
-                element, re.sub(r"^(?![A-Za-z])|\W", "_", name, flags=re.A)
-            ).text = markup.NOT_XML.sub(" ", value)
+            child = etree.SubElement(element, re.sub(r"^(?![A-Za-z])|\W", "_", name, flags=re.A))
+            child.text = markup.NOT_XML.sub(" ", value)
     return element
 
 

@@ -11,11 +11,12 @@ from kgbuild.mentions.dates import find_dates, iso
 from kgbuild.records import Mention, Note
 
 _CENTURY = datetime.date(2064, 1, 1).toordinal()  # Puts a two-digit year between 1970 and 2069.
+MISSING = ("", "na", "n/a", "nan", "nat", "null", "none", "\\n")  # As tables write it.
 _CLOCK = re.compile(r"[\sT,]+\d\d?:\d\d.*")
 
 
 def iso_date(value: str | None, order: str | None, place: str) -> str | None:
-    if not value or value.strip().lower() in ("", "na", "n/a", "nan", "nat", "null", "none", "\\n"):
+    if not value or value.strip().lower() in MISSING:
         return None
     with suppress(ValueError):
         return datetime.datetime.fromisoformat(value.strip()).isoformat().removesuffix("T00:00:00")

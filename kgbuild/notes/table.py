@@ -12,6 +12,7 @@ from kgbuild import delimited
 from kgbuild.errors import KgbuildError
 from kgbuild.files import plain_name
 from kgbuild.notes import spreadsheet
+from kgbuild.notes.checks import MISSING
 from kgbuild.notes.jsonl import Read, Row, note_of
 from kgbuild.options import ReadingOptions
 
@@ -25,7 +26,6 @@ _COLUMNS = {
     "admitted": ("", "admitted admittime admission_date"),
     "discharged": ("", "discharged dischtime discharge_date"),
 }
-_MISSING = ("", "na", "n/a", "nan", "nat", "null", "none", "\\n")
 
 
 def _plain(name: str) -> str:
@@ -65,7 +65,7 @@ def identifier(value: object, place: str) -> str | None:
     words = "" if value is None else str(value).strip()
     if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", words):
         raise KgbuildError(f"{place}: a spreadsheet has rounded an id. Save that column as text.")
-    return None if words.lower() in _MISSING else re.sub(r"^(\d+)\.0$", r"\1", words)
+    return None if words.lower() in MISSING else re.sub(r"^(\d+)\.0$", r"\1", words)
 
 
 def _note(cells: Mapping[str, Any], chosen: Mapping[str, str], place: str, default_id: str) -> Read:

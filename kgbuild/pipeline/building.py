@@ -1,4 +1,4 @@
-"""From sources and notes to a workspace with timelines."""
+"""From notes to a workspace with timelines."""
 
 import logging
 import os
@@ -19,29 +19,6 @@ if TYPE_CHECKING:
     from kgbuild.models.readings import Readings
 
 log = logging.getLogger(__name__)
-
-
-def fetch(name: str, output: StrPath | None = None, mirror: str | None = None) -> Summary:
-    """Downloads an open source into the folder `output`. "pack" builds a whole open pack there."""
-    from kgbuild.knowledge.downloads import OPEN_VOCABULARIES, SOURCES, download
-
-    one_of("download", name, ("pack", *SOURCES, "encoder"))
-    cache = files.cache_folder() / "downloads"
-    if name == "encoder":
-        from kgbuild.models.gnn.hub import fetch_encoder
-
-        return {"path": str(fetch_encoder(Path(output) if output else None))}
-    if name != "pack":
-        return {"path": str(download(name, Path(output or cache), mirror))}
-    graph, *vocab = (download(each, cache, mirror) for each in ("primekg", *OPEN_VOCABULARIES))
-    return {"path": str(output or "pack"), **index(graph, vocab, output or "pack")}
-
-
-def index(primekg: Paths | None, vocab: Paths | None, output: StrPath) -> Summary:
-    """Builds a knowledge pack: the names to link to, the CUI-to-node map, and PrimeKG's edges."""
-    from kgbuild.knowledge.indexing import build_pack
-
-    return build_pack(paths_of(primekg), paths_of(vocab), Path(output))
 
 
 def _link(
@@ -169,7 +146,6 @@ def merge(workspace: StrPath, neo4j: str, primekg: str | None = None) -> Summary
     from kgbuild.knowledge.neighbourhoods import Neighbourhoods
     from kgbuild.linking.stage import unchanged
     from kgbuild.models import prediction
-    from kgbuild.views.exports import by_patient
 
     one_of("part of PrimeKG", primekg or "used", ("used", "all"))
     with Workspace.writing(workspace, wait=True) as opened:
@@ -183,7 +159,7 @@ def merge(workspace: StrPath, neo4j: str, primekg: str | None = None) -> Summary
             opened.commit()
             prediction.predict(opened)
             notes = progress.track(merged.predicted_graphs(opened), "Merging", opened.note_count())
-            return merging.merge(connected, by_patient(notes), whole)
+            return merging.merge(connected, merged.by_patient(notes), whole)
 
 
 def status(workspace: StrPath) -> Summary:

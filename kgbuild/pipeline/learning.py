@@ -5,11 +5,7 @@ from typing import Any
 
 from kgbuild.errors import KgbuildError
 from kgbuild.files import StrPath
-from kgbuild.options import (
-    SYSTEMS,
-    TrainingOptions,
-    one_of,
-)
+from kgbuild.options import SYSTEMS, TrainingOptions, one_of
 from kgbuild.pipeline.arguments import Summary
 from kgbuild.workspace import Workspace
 

@@ -7,14 +7,7 @@ from typing import TYPE_CHECKING, Any
 from kgbuild import files
 from kgbuild.errors import KgbuildError
 from kgbuild.files import StrPath
-from kgbuild.options import (
-    FORMATS,
-    GRAPH_FORMATS,
-    MAX_EDGES,
-    NOTE_FORMATS,
-    ReadingOptions,
-    one_of,
-)
+from kgbuild.options import FORMATS, GRAPH_FORMATS, MAX_EDGES, NOTE_FORMATS, ReadingOptions, one_of
 from kgbuild.pipeline.arguments import Paths, Summary, paths_of
 from kgbuild.pipeline.building import build, predict
 from kgbuild.pipeline.learning import classify
@@ -77,9 +70,10 @@ def export(
         if format == "pyg":
             return exports.write_subgraphs(notes, Path(output), max_edges)
         if format == "turtle":
+            from kgbuild.graph.merged import by_patient
             from kgbuild.graph.rdf import write_turtle
 
-            return write_turtle(Path(output), exports.by_patient(notes), opened.id)
+            return write_turtle(Path(output), by_patient(notes), opened.id)
         from kgbuild.graph.networks import write_graphml
 
         return write_graphml(Path(output), (each.graph for each in notes))

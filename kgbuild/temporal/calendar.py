@@ -60,9 +60,7 @@ def _nearest(places: Sequence[int], place: int) -> int:
     return min(places[max(0, middle - 1) : middle + 1], key=lambda other: abs(other - place))
 
 
-def in_order(
-    spans: Mapping[int, Span],
-) -> Iterator[tuple[int, int]]:
+def in_order(spans: Mapping[int, Span]) -> Iterator[tuple[int, int]]:
     """Each place with the nearest in the text of those just before it in time, and just after."""
     starting, ending = defaultdict(list), defaultdict(list)
     for place, (_, low, high) in sorted(spans.items()):

@@ -86,14 +86,11 @@ class Scorer:
         for column, links in zip((0, 2), agreement, strict=True):
             for (source, target, label, _), right in links:
                 # A found mention that matches none of the gold's has no place of its own.
-                known = [self._places[end] for end in (source, target) if end in self._places] or [
-                    0
-                ]
-                label = inverse(label) if known[0] > known[-1] else label
+                ends = [self._places[end] for end in (source, target) if end in self._places]
+                a, b = (ends[0], ends[-1]) if ends else (0, 0)
+                label = inverse(label) if a > b else label
                 if (own := label if label in labels else fold(label)) in labels:
-                    counts[
-                        self._distance(known[0], known[-1]), labels.index(own), column : column + 2
-                    ] += right, 1
+                    counts[self._distance(a, b), labels.index(own), column : column + 2] += right, 1
         return counts
 
     def given(

@@ -32,20 +32,7 @@ _WORDINGS = {
     "occurs_with": ("occur with, co occur with, associated with, accompany, accompanied by", ""),
     "is_a": ("is, is a, is an, type of, kind of, form of, subtype of", "has subtype"),
 }
-_HEDGES = {
-    "is",
-    "are",
-    "be",
-    "can",
-    "may",
-    "might",
-    "often",
-    "usually",
-    "commonly",
-    "a",
-    "an",
-    "the",
-}
+_HEDGES = "is are be can may might often usually commonly a an the".split()
 
 
 def _core(predicate: str) -> str:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -61,16 +60,10 @@ def _as_predicted(
             values = {"val": event.earliest if event.earliest == event.latest else None}
         else:
             flags = event.context
-            modality = (
-                "HYPOTHETICAL"
-                if flags.hypothetical
-                else "POSSIBLE"
-                if flags.uncertain
-                else "FACTUAL"
-            )
+            unless_planned = "POSSIBLE" if flags.uncertain else "FACTUAL"
             values = {
                 "polarity": "NEG" if flags.negated else "POS",
-                "modality": modality,
+                "modality": "HYPOTHETICAL" if flags.hypothetical else unless_planned,
                 "doc_time_rel": event.doc_time_rel,
             }
         attributes += [
@@ -162,10 +155,6 @@ def graphs(
     else:
         predict(workspace)
         yield counted(predicted_graphs(workspace))
-
-
-def by_patient(notes: Iterable[Predicted]) -> Iterator[list[Predicted]]:
-    return (list(own) for _, own in groupby(notes, lambda each: each.note.patient_id))
 
 
 def write_subgraphs(notes: Iterable[Predicted], output: Path, max_edges: int) -> dict[str, int]:

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from kgbuild import files, progress
-from kgbuild.graph.merged import Predicted, predicted_graphs
+from kgbuild.graph.merged import Predicted, by_patient, predicted_graphs
 from kgbuild.graph.subgraphs import subgraphs
 from kgbuild.mentions.kinds import kind_of
 from kgbuild.records import FLAGS, Pair
 from kgbuild.temporal.labels import BEFORE
 from kgbuild.views.drawing import TEMPLATES, template, vega_script
-from kgbuild.views.exports import by_patient
 from kgbuild.workspace import Workspace
 
 _ASSETS = ("style.css", "patients.js", "patient.js", "charts.js")

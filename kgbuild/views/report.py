@@ -162,10 +162,8 @@ def _plots(scores: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         for key, own in scores["calibration"].items()
         for each in own["bins"]
     ]
-    x, y = (
-        {"field": "claimed", "title": "Probability given, %"},
-        {"field": "right", "title": "Right, %"},
-    )
+    x = {"field": "claimed", "title": "Probability given, %"}
+    y = {"field": "right", "title": "Right, %"}
     channels = {
         "x": {**x, **percent},
         "y": {**y, **percent},

@@ -8,21 +8,14 @@ from kgbuild.models.classic import discourse
 from kgbuild.models.classic.parse import Argument, Parsed
 from kgbuild.models.layout import CUES
 
-WORDS, TAGS, ATTRIBUTES, DOCUMENT, TYPES, PATH, TIMES, CUE_WORDS, DISTANCE, SECTION, NEAREST = (
-    LAYERED
-) = (
-    *("words", "part of speech", "attributes", "document time", "semantic type"),
-    *("dependency path", "time class", "cue words", "distance", "section", "nearest verb and time"),
-)
-TRACES, PAIRED, DEPENDENCIES, ROLES, DISCOURSE = (
-    "traces",
-    "paired",
-    "typed dependencies",
-    "roles",
-    "discourse",
-)
+WORDS, TAGS, ATTRIBUTES, DOCUMENT = "words", "part of speech", "attributes", "document time"
+TYPES, PATH, TIMES, CUE_WORDS = "semantic type", "dependency path", "time class", "cue words"
+DISTANCE, SECTION, NEAREST, TRACES = "distance", "section", "nearest verb and time", "traces"
+PAIRED, DEPENDENCIES, ROLES, DISCOURSE = "paired", "typed dependencies", "roles", "discourse"
+_SHARED = (WORDS, TAGS, ATTRIBUTES, DOCUMENT, TYPES, PATH, TIMES, DISTANCE)
+LAYERED = (*_SHARED, CUE_WORDS, SECTION, NEAREST)
 LINGUISTIC = (PAIRED, DEPENDENCIES, ROLES, DISCOURSE)
-HYBRID = (WORDS, TAGS, ATTRIBUTES, DOCUMENT, TYPES, PATH, TIMES, DISTANCE, TRACES, *LINGUISTIC)
+HYBRID = (*_SHARED, TRACES, *LINGUISTIC)
 _LONGEST_PATH = 6
 _Feature = tuple[str, str]  # Its group and its name.
 

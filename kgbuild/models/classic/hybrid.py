@@ -107,11 +107,9 @@ class HybridReader:
         return self._settings, {**self.to_document.arrays, **self._specialists.arrays}
 
     def read(self, layout: Layout, pairs: Places) -> Scores:
-        seen, design, labels = (
-            list(self._describe(layout, pairs)),
-            self._design,
-            self._settings["labels"],
-        )
+        seen = list(self._describe(layout, pairs))
+        design = self._design
+        labels = self._settings["labels"]
         scores = self._specialists(
             [pair.kind for pair in seen], [hashed(pair.features) for pair in seen]
         )

@@ -48,10 +48,8 @@ def _expanded(
     for place, mention in enumerate(note.mentions):
         first, last = np.searchsorted(starts, [mention.start, mention.end]).tolist()
         if mention.kind == "event" and first < last:
-            opens, closes = (
-                range(max(0, first - _AROUND), last),
-                range(first, min(len(words), last + _AROUND)),
-            )
+            opens = range(max(0, first - _AROUND), last)
+            closes = range(first, min(len(words), last + _AROUND))
             spans = [(words[a][0], words[b][1]) for a in opens[:8] for b in closes[:8] if a <= b]
             terms[place] = [s for s in spans if s != mention[1:3] and is_name(note.text[slice(*s)])]
     for turn in range(max(map(len, terms.values()), default=0)):
@@ -86,10 +84,8 @@ class LayeredReader:
             labels.index(OVERLAP)
         ]
         self.to_document = DocumentLayer(partial(_describe, self._parser), arrays)
-        self._second, self._third = (
-            Specialists(arrays, "containers "),
-            Specialists(arrays, "others "),
-        )
+        self._second = Specialists(arrays, "containers ")
+        self._third = Specialists(arrays, "others ")
 
     def _features(self, layout: Layout) -> tuple[Parsed, Features]:
         parsed = parsed_of(self._parser, layout)
@@ -100,10 +96,8 @@ class LayeredReader:
     def _examples(
         self, note: Note, scheme: Scheme, is_name: Callable[[str], bool]
     ) -> Iterator[Example]:
-        gold, (parsed, features) = (
-            Gold(note, scheme),
-            self._features(Layout(note.text, note.mentions)),
-        )
+        gold = Gold(note, scheme)
+        parsed, features = self._features(Layout(note.text, note.mentions))
         for pair in svm.training_pairs(parsed, gold):
             label = (
                 gold.implied(*pair) if CLOSURE in self._groups else gold.stated.get(pair, UNKNOWN)
@@ -155,10 +149,8 @@ class LayeredReader:
 
     def read(self, layout: Layout, pairs: Places) -> Scores:
         parsed, features = self._features(layout)
-        kinds, rows = (
-            [svm.kind_of(parsed, *p) for p in pairs],
-            [hashed(features(*p)) for p in pairs],
-        )
+        kinds = [svm.kind_of(parsed, *p) for p in pairs]
+        rows = [hashed(features(*p)) for p in pairs]
         contained = log_softmax(self._second(kinds, rows), axis=1)
         scores = log_softmax(self._third(kinds, rows), axis=1) + contained[:, -1:]
         scores[:, self._containers] = contained[:, :-1]

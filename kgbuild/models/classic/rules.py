@@ -17,30 +17,10 @@ from kgbuild.temporal.labels import Scheme, inverse
 
 BUILT_IN = Path(__file__).with_name("rules.toml")
 DECIDING, _FEWEST = 0.8, 5
-_OF_A_MENTION = (
-    "class",
-    "type",
-    "word",
-    "verb",
-    "preposition",
-    "previous",
-    "role",
-    "tense",
-    "time",
-    "opens",
-    "factual",
-)
+_OF_A_MENTION = "class type word verb preposition previous role tense time opens factual".split()
 _OF_A_PAIR = (
-    "scope",
-    "adjacent",
-    "between",
-    "discourse",
-    "shared_entity",
-    "same_head",
-    "same_verb",
-    "coordinated",
-    "governs",
-)
+    "scope adjacent between discourse shared_entity same_head same_verb coordinated governs"
+).split()
 _KEYS = {*_OF_A_PAIR, *(f"{side}.{key}" for side in ("first", "second") for key in _OF_A_MENTION)}
 Facts = dict[str, set[str]]
 
@@ -153,10 +133,8 @@ def ranked(rules: Sequence[Rule], outcomes: Counter[tuple[str, str]], scheme: Sc
     measured = []
     for rule in rules:
         seen = {label: outcomes[rule.name, label] for label in scheme.labels}
-        label, fired = (
-            scheme.name(rule.label) or max(seen, key=seen.__getitem__),
-            sum(seen.values()),
-        )
+        label = scheme.name(rule.label) or max(seen, key=seen.__getitem__)
+        fired = sum(seen.values())
         measured.append(
             rule._replace(label=label, accuracy=round(seen[label] / max(1, fired), 3), fired=fired)
         )

@@ -71,9 +71,8 @@ class SectionTimes:
                     tags = ["O"] * len(rows)
                     for event in events:
                         if label := gold.get(event.mention.id):
-                            tags[event.span.start : event.span.end] = [f"B-{label}"] + [
-                                f"I-{label}"
-                            ] * (len(event.span) - 1)
+                            start, end = event.span.start, event.span.end
+                            tags[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
                     trainer.append(rows, tags)
             if taught:
                 with tempfile.TemporaryDirectory() as folder:

@@ -29,10 +29,8 @@ class FirstClassifier(GraphNetwork):
         self._names = Names(manifest["types"], manifest["relations"])
         super().__init__(self._names, _GRAPH, 3)
         self._tokenizer, self.encoder = load_base(manifest)
-        self._share, self.drafter = (
-            manifest["linear_share"],
-            WordsReader({"pairs": arrays.pop("drafter")}),
-        )
+        self._share = manifest["linear_share"]
+        self.drafter = WordsReader({"pairs": arrays.pop("drafter")})
         width, skip = self.encoder.get_input_embeddings().embedding_dim, nn.Identity()
         self.marks = nn.Embedding(FIXED_TYPES + len(self._names.types), width)
         self.tokens = nn.Sequential(skip, nn.Linear(self.encoder.config.hidden_size, _TEXT))
@@ -49,10 +47,8 @@ class FirstClassifier(GraphNetwork):
 
     def _encode(self, note: NoteSubgraphs, tables: Tables) -> tuple[torch.Tensor, ...]:
         tokens, words = Tokens(note.text, self._tokenizer, 32), self.encoder.get_input_embeddings()
-        spans, marks = (
-            tokens.spans(note.mentions),
-            torch.zeros(1 + len(tokens), words.embedding_dim),
-        )
+        spans = tokens.spans(note.mentions)
+        marks = torch.zeros(1 + len(tokens), words.embedding_dim)
         for (first, last), mark in zip(
             spans, self.marks(tables.kinds) + self.marks(tables.types), strict=False
         ):

@@ -69,11 +69,9 @@ class EncoderReader:
 
     def _lesson(self, note: Note, course: Course) -> _Lesson:
         layout, tokens = Layout(note.text, note.mentions), Tokens(note.text, self._tokenizer)
-        mentions, gold, count = (
-            self._mentions(layout, tokens),
-            Gold(note, course.scheme),
-            len(note.mentions),
-        )
+        mentions = self._mentions(layout, tokens)
+        gold = Gold(note, course.scheme)
+        count = len(note.mentions)
         near = ((a, b) for a in range(count) for b in range(a + 1, min(count, a + _FARTHEST)))
         pairs = sorted({*near, *gold.stated}) if gold.stated else []
         types = [self._types.index((m.kind, m.type)) for m in note.mentions]

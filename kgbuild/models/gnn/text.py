@@ -75,10 +75,8 @@ class TextNetwork(nn.Module):
 
     def encode(self, states: Tensor, note: Mentions) -> Encoded:
         sums, (starts, ends) = running_sums(self.tokens(states)), note.spans.unbind(1)
-        own, lead = (
-            mean(sums, starts, ends),
-            mean(sums, nn.functional.pad(ends[:-1], (1, 0)), starts),
-        )
+        own = mean(sums, starts, ends)
+        lead = mean(sums, nn.functional.pad(ends[:-1], (1, 0)), starts)
         steps = torch.cat([own, lead, self.types(note.types), self.openings(note.openings)], dim=1)
         story = self.story(self.steps(steps))[0]
         # Each clock adds up some kind of step in time, so that far pairs see what lies between.

@@ -75,19 +75,13 @@ class Shard:
         lists = patients["events"].combine_chunks()
         events = pa.Table.from_struct_array(lists.flatten())
         owners = patients["patient_id"].take(pc.list_parent_indices(lists))
-        offsets, self._events = events["offset"], events.drop_columns("offset").flatten()
-        self._events = self._events.append_column("offset", offsets).append_column(
-            "patient", owners
-        )
+        flat = events.drop_columns("offset").flatten().append_column("offset", events["offset"])
+        self._events = flat.append_column("patient", owners)
         flagged = reduce(pc.or_, (self._events[f"context.{flag}"] for flag in _NEVER))
         counted = pc.and_not(pc.equal(self._events["kind"], "event"), flagged)
         if as_of is not None:  # A note with no date may be a later one.
-            counted = pc.and_(
-                counted,
-                pc.less_equal(
-                    pc.utf8_slice_codeunits(self._events["note_date"], 0, 10), iso(as_of)
-                ),
-            )
+            written = pc.utf8_slice_codeunits(self._events["note_date"], 0, 10)
+            counted = pc.and_(counted, pc.less_equal(written, iso(as_of)))
         self._counted, self._words = counted, pc.utf8_lower(self._events["text"])
 
     def occurrences(self, wanted: Wanted) -> dict[str, list[Occurrence]]:
@@ -140,23 +134,20 @@ class Shard:
                 words = " ".join(
                     f"{label} {self._texts[a.note_id, other]}" for label, other in path
                 )
-                return direction if any(
-                    fold(label) == direction for label, _ in path
-                ) else OVERLAP, f"{a.text} {words}"
+                ordered = any(fold(label) == direction for label, _ in path)
+                return direction if ordered else OVERLAP, f"{a.text} {words}"
         return None
 
 
 def _table_rows(table: Any) -> tuple[Sequence[str], Iterable[tuple[str, dict[str, Any]]]]:
     if not isinstance(table, Path):
-        return list(table.columns), (
-            (f"The table, row {n}", row) for n, row in enumerate(table.to_dict("records"), 1)
-        )
+        records = enumerate(table.to_dict("records"), 1)
+        return list(table.columns), ((f"The table, row {n}", row) for n, row in records)
     if table.suffix.lower() == ".parquet":
         rows = parquet_rows(table)
         return list(next(rows)), ((f"{table}, row {n}", row) for n, row in enumerate(rows, 1))
-    return delimited.header(delimited.first_line(table)), (
-        (f"{table}, line {n}", row) for n, row in delimited.rows(table)
-    )
+    header = delimited.header(delimited.first_line(table))
+    return header, ((f"{table}, line {n}", row) for n, row in delimited.rows(table))
 
 
 def from_table(

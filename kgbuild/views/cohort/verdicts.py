@@ -33,22 +33,16 @@ Chain = Callable[[Occurrence, Occurrence], tuple[str, str] | None]
 
 def _gap(a: Sequence[Any], b: Sequence[Any]) -> tuple[float, float]:
     """The fewest and the most days from one to the other."""
-    return -inf if None in (b[0], a[1]) else b[0] - a[1], inf if None in (b[1], a[0]) else b[1] - a[
-        0
-    ]
+    fewest = -inf if None in (b[0], a[1]) else b[0] - a[1]
+    return fewest, inf if None in (b[1], a[0]) else b[1] - a[0]
 
 
 def _evidence(a: Occurrence, b: Occurrence, most: float, chain: Chain) -> tuple[int, str] | None:
     """A place in `_BASES`, and the steps from one to the other."""
     fewest, longest = _gap(a.stated, b.stated)
     if fewest > 0 and longest <= most:
-        days = (
-            f"{fewest:g}"
-            if fewest == longest
-            else f"{fewest:g} or more"
-            if longest == inf
-            else f"{fewest:g} to {longest:g}"
-        )
+        up_to = {fewest: "", inf: " or more"}.get(longest, f" to {longest:g}")
+        days = f"{fewest:g}{up_to}"
         return int(a.uncertain or b.uncertain), f"{a.text} BEFORE {b.text}, by {days} days"
     gaps = [_gap(a.known, b.known)]
     if a.offset and b.offset and (a.note_id, a.offset["origin"]) == (b.note_id, b.offset["origin"]):
