@@ -16,10 +16,11 @@ class Neo4jServer:
     def __init__(self, home):
         self.home, self.port, self.http_port = home, free_port(), free_port()
         self.uri = f"bolt://127.0.0.1:{self.port}"
+        own = {"NEO4J_DIR": self.home, "NEO4J_PORT": self.port, "NEO4J_HTTP_PORT": self.http_port}
+        self.variables = {name: str(value) for name, value in own.items()}
 
     def __call__(self, *arguments):
-        own = {"NEO4J_DIR": self.home, "NEO4J_PORT": self.port, "NEO4J_HTTP_PORT": self.http_port}
-        env = {**os.environ, **{name: str(value) for name, value in own.items()}}
+        env = {**os.environ, **self.variables}
         subprocess.run([ROOT / "tools" / "neo4j" / "server.sh", *arguments], env=env, check=True)
 
 

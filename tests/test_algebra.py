@@ -93,10 +93,8 @@ def test_links_read_off_one_arrangement_imply_only_what_is_true_of_it(pairs, tim
     def truth(a, b):
         return 1 + (times[a] > times[b]) - (times[a] < times[b])
 
-    links, names = (
-        [Link(str(a), str(b), LABELS[truth(a, b)]) for a, b in pairs],
-        list(map(str, range(30))),
-    )
+    links = [Link(str(a), str(b), LABELS[truth(a, b)]) for a, b in pairs]
+    names = list(map(str, range(30)))
     closure, matrix = Closure(links), order_matrix(links, names)
     assert not closure.contradictions and all(map(closure.implies, links))
     for a, b in combinations(range(30), 2):

@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +34,14 @@ def test_every_command_is_a_function():
 def test_help_loads_no_heavy_library():
     code = "import sys, kgbuild.cli; print({'numpy', 'pyarrow', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_build_loads_no_library_that_it_does_not_use(tmp_path):
+    source = write_jsonl(tmp_path / "n.jsonl", [{"text": "No mitral stenosis (MS) or MS."}])
+    logged = run("build", source, "-w", tmp_path / "w", env={**os.environ, "PYTHONVERBOSE": "1"})
+    loaded = set(re.findall(r"^import '(\w+)'", logged.stderr, re.M))
+    assert logged.returncode == 0 and {"medspacy", "torch"} <= loaded
+    assert loaded.isdisjoint(("transformers", "sklearn", "scipy", "pandas"))
 
 
 def test_results_go_to_standard_output_and_no_note_to_the_log(tmp_path):
