@@ -3,12 +3,15 @@
 import gzip
 import json
 import os
+import random
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 import kgbuild
 from kgbuild.models.evaluation import MEASURES, stacked
@@ -34,15 +37,24 @@ def timed(function, *arguments, **options):
     return result, time.perf_counter() - start
 
 
-def command(*arguments):
-    """Seconds and peak gigabytes of one kgbuild command, start-up included."""
-    start = time.perf_counter()
+def _memory(process):
+    """Of it and its workers. A page that they share counts once."""
+    with suppress(psutil.Error):
+        return sum(each.memory_full_info().pss for each in (process, *process.children(True)))
+    return 0
+
+
+def command(*arguments, memory=False):
+    """Seconds of one kgbuild command, start-up included, and if asked its peak gigabytes."""
+    start, peak = time.perf_counter(), 0
     program = Path(sys.executable).with_name("kgbuild")
-    process = subprocess.Popen([program, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    process = psutil.Popen([program, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    while memory and process.poll() is None:
+        peak = max(peak, _memory(process))
+        time.sleep(min(0.5, (time.perf_counter() - start) / 50))  # Looking is not free.
+    if process.wait():
         sys.exit(f"kgbuild {arguments[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+    return time.perf_counter() - start, peak / 1e9
 
 
 def show_counts(name, counts):
@@ -63,9 +75,11 @@ def built(corpus, split, pack):
     return workspace
 
 
-def unlabelled(count):
+def unlabelled(count, shuffled=False):
     with gzip.open(DATA / "e3c" / "unlabelled.jsonl.gz", "rt") as stream:
         cases = [json.loads(line) for line in stream]
+    if shuffled:  # The later cases are shorter.
+        random.Random(0).shuffle(cases)
     # There are 7,931, so a larger count uses some twice, under new ids.
     return [{"note_id": f"case-{n}", "text": cases[n % len(cases)]["text"]} for n in range(count)]
 
@@ -82,10 +96,8 @@ def neo4j_server(folder):
         for each in (bolt, http):
             each.bind(("127.0.0.1", 0))
         port, http_port = (str(each.getsockname()[1]) for each in (bolt, http))
-    home, script = (
-        Path(folder, "neo4j"),
-        Path(__file__).parents[1] / "tools" / "neo4j" / "server.sh",
-    )
+    home = Path(folder, "neo4j")
+    script = Path(__file__).parents[1] / "tools" / "neo4j" / "server.sh"
     env = {**os.environ, "NEO4J_DIR": str(home), "NEO4J_PORT": port, "NEO4J_HTTP_PORT": http_port}
     try:
         subprocess.run([script, "start"], env=env, check=True, stdout=subprocess.DEVNULL)

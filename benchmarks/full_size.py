@@ -4,7 +4,6 @@ python benchmarks/full_size.py FOLDER    (needs about 3 GB there; the data is re
 """
 
 import json
-import multiprocessing
 import sys
 import tempfile
 from pathlib import Path
@@ -123,17 +122,16 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(exist_ok=True)
     if not (folder / "many.jsonl").exists():
-        # In a process of its own, whose memory the commands' peaks then do not inherit.
-        writer = multiprocessing.Process(target=write_all, args=(folder,))
-        writer.start()
-        writer.join()
+        write_all(folder)
     pack = folder / "pack"
-    result = command("index", "--primekg", folder / "kg.csv", "--vocab", folder, "-o", pack)
+    result = command(
+        "index", "--primekg", folder / "kg.csv", "--vocab", folder, "-o", pack, memory=True
+    )
     print("index: {:.0f} s, {:.2f} GB".format(*result))
     for name in ("one", "abbreviation", "many"):
         with tempfile.TemporaryDirectory() as workspace:
             seconds, peak = command(
-                "link", folder / f"{name}.jsonl", "-w", workspace, "--knowledge", pack
+                "link", folder / f"{name}.jsonl", "-w", workspace, "--knowledge", pack, memory=True
             )
         print(f"link, {name}: {seconds:.2f} s, {peak:.2f} GB")
     print(f"{MENTIONS / seconds:,.0f} distinct mentions a second")

@@ -21,6 +21,7 @@ from kgbuild.linking import reference
 from kgbuild.linking.linker import Linker
 from kgbuild.linking.scores import best_cui, outcomes, score
 from kgbuild.notes import read_notes
+from kgbuild.options import ReadingOptions
 
 RUNS = 3
 
@@ -28,6 +29,10 @@ RUNS = 3
 def table(path, **dialect):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as stream:
         return list(csv.DictReader(stream, **dialect))
+
+
+def notes_in(folder):
+    return [note for _, note in read_notes([folder], ReadingOptions(), Counter())]
 
 
 class Peer:
@@ -76,7 +81,7 @@ def accuracy(linker, peer):
     def repeated(rows, found):
         return [(g, f) for (_, g, count), f in zip(rows, found, strict=True) for _ in range(count)]
 
-    notes = read_notes([DATA / "e3c" / "test"], Counter())
+    notes = notes_in(DATA / "e3c" / "test")
     print("E3C test")
     show("kgbuild", outcomes(notes, linker))
     show("kgbuild, every mention typed as a problem", outcomes(notes, linker, "problem"))
@@ -94,7 +99,7 @@ def accuracy(linker, peer):
 def coverage(linker):
     for split in ("train", "test"):
         reached, events = Counter(), 0
-        for note in read_notes([DATA / "maccrobat" / split], Counter()):
+        for note in notes_in(DATA / "maccrobat" / split):
             events += sum(mention.kind == "event" for mention in note.mentions)
             for grounding, rows in linker.link_note(note.text, note.mentions):
                 if rows:
@@ -117,7 +122,7 @@ def reach(pack, summary):
 
 
 def speed(folder, peer):
-    notes = read_notes([DATA / "maccrobat"], Counter())
+    notes = notes_in(DATA / "maccrobat")
     texts = [m.words(note.text) for note in notes for m in note.mentions if m.kind == "event"]
 
     def cold():

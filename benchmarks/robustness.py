@@ -33,10 +33,8 @@ def untyped(graph):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        workspace, model = (
-            built("maccrobat", "test", benchmark_pack(scratch)),
-            models.load(models.BUNDLED),
-        )
+        workspace = built("maccrobat", "test", benchmark_pack(scratch))
+        model = models.load(models.BUNDLED)
         data = Corpus.of(Workspace(workspace)).labelled
         show("As shipped:", model, data)
         for source in SOURCES:

@@ -87,10 +87,8 @@ def pairs_and_predict(workspace, pack):
 def plain_load(driver, workspace, primekg):
     """The same nodes and edges, by UNWIND and MERGE in batches of 1,000, with the same indexes."""
     nodes, edges = defaultdict(dict), defaultdict(dict)
-    concepts, facts = (
-        [*primekg.all_nodes()] if primekg else [],
-        [*primekg.all_facts()] if primekg else [],
-    )
+    concepts = [*primekg.all_nodes()] if primekg else []
+    facts = [*primekg.all_facts()] if primekg else []
     for each in predicted_graphs(Workspace(workspace)):
         row = rows.note_row("plain", each)
         concepts += each.graph.knowledge.concepts
@@ -161,10 +159,8 @@ def loads(workspace, pack, uri):
 
 def raw_text(folder, pack):
     cases = unlabelled(3000)
-    notes, words = (
-        write_notes(folder / "raw.jsonl", cases),
-        sum(len(case["text"].split()) for case in cases),
-    )
+    notes = write_notes(folder / "raw.jsonl", cases)
+    words = sum(len(case["text"].split()) for case in cases)
     seconds = command("build", notes, "-w", folder / "raw", "--knowledge", pack)[0]
     print(f"Raw text to timeline, as a command: {words:,} words, {words / seconds:,.0f} a second")
 
