@@ -45,6 +45,7 @@ class EndpointOptions:
 class TrainingOptions:
     encoder: str = DEFAULT_ENCODER
     epochs: int = 8
+    close_epochs: int | None = None
     folds: int = 2
     seed: int = 0
     from_scratch: bool = False
@@ -56,8 +57,8 @@ class TrainingOptions:
     checkpoint: StrPath | None = None
 
     def __post_init__(self) -> None:
-        if self.epochs < 1:
-            raise KgbuildError("--epochs must be at least 1.")
+        if self.epochs < 1 or (self.close_epochs or 0) < 0:
+            raise KgbuildError("--epochs must be at least 1, and --close-epochs at least 0.")
         one_of("set of labels", self.labels or "three", ("three", "corpus"))
         one_of("drafter", self.drafter or "words", ("words", *SYSTEMS[1:]))
 

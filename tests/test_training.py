@@ -43,6 +43,19 @@ def test_training_learns_and_its_model_is_used_and_remembered(taught, tmp_path):
         kgbuild.evaluate(taught, model)
 
 
+def test_a_close_reader_changes_the_answers_to_asked_pairs_and_nothing_else(taught, tmp_path):
+    found = []
+    for epochs in (0, 12):
+        kgbuild.train(taught, tmp_path / "model", epochs=1, close_epochs=epochs)
+        kgbuild.predict(taught, tmp_path / "model")
+        found.append(exported(taught)["sample-1"])
+    without, closely = found
+    assert without["timeline"] == closely["timeline"] and without["pairs"] != closely["pairs"]
+    last = closely["pairs"][-1]
+    why = kgbuild.explain(taught, "sample-1", last["source"], last["target"])
+    assert {key: why[key] for key in last} == last
+
+
 def test_a_seed_gives_one_model_even_if_training_is_stopped(taught, tmp_path, monkeypatch):
     kgbuild.train(taught, tmp_path / "whole", **QUICK)
     kgbuild.train(taught, tmp_path / "other", seed=1, **QUICK)
@@ -57,7 +70,7 @@ def test_a_seed_gives_one_model_even_if_training_is_stopped(taught, tmp_path, mo
     with pytest.raises(KeyboardInterrupt):
         kgbuild.train(taught, tmp_path / "stopped", **QUICK)
     kgbuild.train(taught, tmp_path / "stopped", **QUICK)
-    assert epochs == [1, 2, 3, 4] * 3
+    assert epochs == [1, 2, 3, 4, 1, 2, 3] * 3
     assert (
         contents(tmp_path / "stopped")
         == contents(tmp_path / "whole")

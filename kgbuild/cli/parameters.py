@@ -73,6 +73,9 @@ _FIELDS = {
     **_of_a_site("ca_file", "A private CA's certificate, in PEM."),
     **_of_a_site("encoder", "A Hugging Face name or a folder."),
     "epochs": Option(help="Passes over the notes."),
+    "close_epochs": Option(
+        help="For a second encoder, of asked pairs. Default: 3 on a small corpus."
+    ),
     "folds": Option(help="For the out-of-fold scores that the last layer learns from."),
     "seed": Option(help="The same seed gives the same model."),
     "from_scratch": Option(

@@ -1,6 +1,7 @@
 """What each source adds: the same readers and the same reconciling, under judges that see more.
 
 The judge is trained afresh for each variant. The readers see no graph, so one set serves them all.
+The close reader comes after the judge, and is left out.
 """
 
 import logging
@@ -138,7 +139,7 @@ def ablate(
     runs = defaultdict(list)
     with checkpoints(Path(options.checkpoint or scratch), keep=bool(options.checkpoint)) as folder:
         for seed in range(options.seed, options.seed + seeds):
-            course = course_of(train, system, replace(options, seed=seed))
+            course = course_of(train, system, replace(options, seed=seed, close_epochs=0))
             for variant, counts in _one_seed(Trainer(system, course, folder), train, test):
                 runs[variant].append(counts)
     variants = {

@@ -40,12 +40,16 @@ def explain(
     lacking = (
         whole._replace(edges=tuple(e for e in whole.edges if e != row)) for row in whole.edges
     )
-    judged = model.classify(note._replace(pairs=(whole, *lacking)))
-    answer = model.choice(note, whole, judged.asked[0])
+    note = note._replace(pairs=(whole, *lacking))
+    judged = model.classify(note)
+    (answer,), odds = (
+        model.answers(note, judged, [0]),
+        model.asked(note, judged, range(len(note.pairs))),
+    )
     label = model.scheme.labels.index(
         answer.relation if whole.source < whole.target else inverse(answer.relation)
     )
-    effects = (100 * (judged.asked[0, label] - judged.asked[1:, label])).round(3).tolist()
+    effects = (100 * (odds[0, label] - odds[1:, label])).round(3).tolist()
     names = [
         node.words(note.text) if isinstance(node, Mention) else node.name for node in note.nodes
     ]

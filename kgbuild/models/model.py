@@ -11,10 +11,10 @@ from safetensors.numpy import load_file, save_file
 from kgbuild import files
 from kgbuild.graph.subgraphs import NoteSubgraphs, Subgraph, subgraphs
 from kgbuild.models import readers
-from kgbuild.models.gnn.judge import Case, Judge
+from kgbuild.models.gnn.judge import Case, Judge, Odds
 from kgbuild.models.layout import layout_of
 from kgbuild.models.linear import Linear, Scores
-from kgbuild.models.readers import Arrays, Judged, Reader, reader_class
+from kgbuild.models.readers import CLOSE, Arrays, Judged, Reader, reader_class
 from kgbuild.models.words import Habits
 from kgbuild.records import Attribute, Link, NoteGraph, Pair
 from kgbuild.temporal.labels import Scheme, inverse
@@ -52,6 +52,7 @@ class Model(NamedTuple):
     classify: Callable[..., Judged]  # Of a note's subgraphs, and any scores known.
     boost: NDArray[np.float64]
     habits: Habits | None = None
+    blend: Callable[[Odds, Scores], Odds] | None = None
 
     def draft(self, graph: NoteGraph) -> tuple[Link, ...]:
         return readers.draft(self.drafter, self.scheme, layout_of(graph.text, graph.mentions))
@@ -71,8 +72,17 @@ class Model(NamedTuple):
     def cut(self, graph: NoteGraph, pairs: Sequence[Pair]) -> NoteSubgraphs:
         return subgraphs(graph._replace(draft=self.draft(graph)), pairs)
 
-    def choice(self, note: NoteSubgraphs, pair: Subgraph, odds: NDArray[np.float64]) -> Link:
-        return choice(self.scheme, self.boost, note, pair, odds)
+    def asked(self, note: NoteSubgraphs, judged: Judged, rows: Sequence[int]) -> Odds:
+        """Each label's chance, for those of the note's pairs that someone has asked about."""
+        if not self.blend:
+            return judged.asked[list(rows)]
+        places = [note.pairs[row].in_text_order for row in rows]
+        close = self.parts[CLOSE].read(layout_of(note.text, note.mentions), places)
+        return self.blend(judged.asked[list(rows)], close)
+
+    def answers(self, note: NoteSubgraphs, judged: Judged, rows: Sequence[int]) -> list[Link]:
+        both = zip(rows, self.asked(note, judged, rows), strict=True)
+        return [choice(self.scheme, self.boost, note, note.pairs[row], odds) for row, odds in both]
 
 
 class Trained(NamedTuple):
@@ -91,14 +101,9 @@ class Trained(NamedTuple):
         def classify(note: NoteSubgraphs, *known: Scores) -> Judged:
             return self.judge(case_of(note, panel, known)[0])
 
-        return Model(
-            self.scheme,
-            self.parts,
-            self.parts[self.drafter],
-            classify,
-            self.judge.boost,
-            self.habits,
-        )
+        blend = self.judge.blended if CLOSE in self.parts else None
+        drafter, boost = self.parts[self.drafter], self.judge.boost
+        return Model(self.scheme, self.parts, drafter, classify, boost, self.habits, blend)
 
     def save(self, folder: Path, system: str, training: dict[str, Any]) -> None:
         stored = {name: part.stored() for name, part in self.parts.items()}

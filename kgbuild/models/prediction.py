@@ -108,7 +108,7 @@ def predict_note(
         graph.note_id,
         inputs,
         draft,
-        tuple(model.choice(cut, cut.pairs[rows[pair]], judged.asked[rows[pair]]) for pair in asked),
+        tuple(model.answers(cut, judged, [rows[pair] for pair in asked])),
         timeline_of(linked, graph, judged, model.usual(cut), model.scheme),
         model.scheme.intervals,
         model.to_document(graph),
@@ -206,5 +206,5 @@ def classify_export(path: Path, name: files.StrPath) -> Iterator[dict[str, Any]]
     model = models.load(name)
     for note in progress.track(read_export(path), "Classifying", total):
         ids = {"note_id": note.note_id, "patient_id": note.patient_id}
-        for pair, odds in zip(note.pairs, model.classify(note).asked, strict=True):
-            yield {**ids, **model.choice(note, pair, odds)._asdict()}
+        for answer in model.answers(note, model.classify(note), range(len(note.pairs))):
+            yield {**ids, **answer._asdict()}

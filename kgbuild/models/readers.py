@@ -18,10 +18,12 @@ from kgbuild.temporal.labels import OVERLAP, Scheme
 from kgbuild.temporal.pairs import drafted_pairs, gold_labels
 
 UNKNOWN = -1
+CLOSE = "close"  # The reader that is on no panel, since it reads only the pairs asked about.
 Arrays = dict[str, NDArray[Any]]
 _CLASSES = {
     "words": "words.WordsReader",
     "encoder": "gnn.reader.EncoderReader",
+    CLOSE: "gnn.close_reader.CloseReader",
     "layered": "classic.layered.LayeredReader",
     "hybrid": "classic.hybrid.HybridReader",
 }

@@ -5,6 +5,7 @@ import logging
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from kgbuild.models.gnn.judge import Case, Judge
 from kgbuild.models.layout import layout_of
 from kgbuild.models.model import WEIGHTS, Trained, arrays_of, case_of
 from kgbuild.models.readers import (
+    CLOSE,
     UNKNOWN,
     Arrays,
     Course,
@@ -37,6 +39,8 @@ from kgbuild.temporal.pairs import candidate_pairs, gold_pairs
 
 # For each system, the readers on its panel. The last drafts the patient graph by default.
 _PANELS = {"gnn": ("encoder", "words"), "layered": ("layered",), "hybrid": ("hybrid",)}
+# On a larger corpus a close reader would add much time, and the one pass has examples enough.
+_FEW_PAIRS, _CLOSE_EPOCHS = 4000, 3
 log = logging.getLogger(__name__)
 
 
@@ -69,15 +73,17 @@ class Bench(NamedTuple):
 
     def case(self, note: Note, graph: NoteGraph, course: Course) -> tuple[Case, list[int]]:
         """A note's candidate pairs, then its other gold pairs."""
-        drafted = draft(
-            self.parts[self.drafter], course.scheme, layout_of(graph.text, graph.mentions)
-        )
+        layout = layout_of(graph.text, graph.mentions)
+        drafted = draft(self.parts[self.drafter], course.scheme, layout)
         pairs = list(dict.fromkeys((*candidate_pairs(graph), *gold_pairs(note))))
         cut = subgraphs(graph._replace(draft=drafted), pairs)
         case, widths = case_of(cut, [self.parts[name] for name in self.panel])
         gold, places = Gold(note, course.scheme), [pair.in_text_order for pair in cut.pairs]
         stated = [gold.stated.get(place, UNKNOWN) for place in places]
-        case = case._replace(usual=self.habits(layout_of(graph.text, graph.mentions), places))
+        case = case._replace(usual=self.habits(layout, places))
+        if CLOSE in self.parts:
+            asked = [place for place in places if place in gold.stated]
+            case = case._replace(close=self.parts[CLOSE].read(layout, asked))
         return case._replace(implied=[gold.implied(*p) for p in places], stated=stated), widths
 
 
@@ -93,19 +99,13 @@ class Trainer:
 
     def _reader(self, name: str, notes: Sequence[Note], texts: Sequence[str]) -> Reader:
         kind = reader_class(name)
-        if name != "encoder":  # The others train in seconds.
+        if name not in ("encoder", CLOSE):  # The others train in seconds.
             return kind.fit(notes, self.course)
         options = self.course.options
         taught = [(note.text, note.mentions, note.links) for note in notes]
-        key = files.digest(
-            taught,
-            self.course.scheme,
-            options.encoder,
-            options.epochs,
-            options.seed,
-            *self._start,
-            *texts,
-        )
+        epochs = (name, options.close_epochs) if name == CLOSE else options.epochs
+        chosen = self.course.scheme, options.encoder, epochs, options.seed
+        key = files.digest(taught, *chosen, *self._start, *texts)
         path, scratch = (self._checkpoint / f"{key}{end}.safetensors" for end in ("", "-epoch"))
         if path.exists():
             with (
@@ -125,10 +125,10 @@ class Trainer:
 
     def bench(self, notes: Sequence[Note], texts: Sequence[str] = ()) -> Bench:
         """With `texts` to teach on, the last bench's encoder finds their mentions."""
-        parts = {
-            name: self._reader(name, notes, texts)
-            for name in dict.fromkeys((self._drafter, *self._panel))
-        }
+        names = dict.fromkeys((self._drafter, *self._panel))
+        parts = {name: self._reader(name, notes, texts) for name in names}
+        if self.course.options.close_epochs:
+            parts[CLOSE] = self._reader(CLOSE, notes, ())
         self._finder = parts.get("encoder")
         return Bench(parts, self._drafter, self._panel, Habits.fit(notes, self.course.scheme))
 
@@ -177,6 +177,9 @@ def _start(corpus: Corpus, system: str, options: TrainingOptions) -> Arrays | No
 def course_of(corpus: Corpus, system: str, options: TrainingOptions) -> Course:
     scheme = corpus.scheme(options.labels)
     folds_of(corpus.notes, options.folds)
+    if options.close_epochs is None and system == "gnn":
+        few = sum(len(gold_pairs(note)) for note in corpus.notes) < _FEW_PAIRS
+        options = replace(options, close_epochs=_CLOSE_EPOCHS if few else 0)
     return Course(scheme, options, corpus.is_name, _start(corpus, system, options))
 
 
@@ -193,7 +196,7 @@ def train(corpus: Corpus, output: Path, system: str, options: TrainingOptions) -
         judge = trainer.judge(cases, graph=system == "gnn")
         log.info("All notes")
         record = {
-            **{key: vars(options)[key] for key in ("epochs", "folds", "seed")},
+            **{k: vars(course.options)[k] for k in ("epochs", "close_epochs", "folds", "seed")},
             **{key: summary[key] for key in ("notes", "pairs")},
             "unlabelled_notes": len(texts),
             "from_bundled": course.start is not None,

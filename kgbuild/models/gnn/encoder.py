@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import tokenizers
@@ -51,6 +52,13 @@ def _digest(words: Tensor) -> str:
 def fingerprint(network: Any) -> str:
     """Of the word embeddings, which a saved model leaves out and so must find unchanged."""
     return _digest(network.get_input_embeddings().weight)
+
+
+def load_new(name: str) -> tuple[dict[str, Any], Tokenizer, Any]:
+    """To be trained, with the settings by which `load_base` finds it again."""
+    tokenizer, encoder = load_encoder(name)
+    lasting = str(Path(name).resolve()) if Path(name).is_dir() else name
+    return {"encoder": lasting, "encoder_fingerprint": fingerprint(encoder)}, tokenizer, encoder
 
 
 def load_base(settings: Mapping[str, Any]) -> tuple[Tokenizer, Any]:

@@ -6,7 +6,7 @@ what the graph has to mend, and its probabilities are calibrated.
 
 import zlib
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from kgbuild.models.gnn.network import GraphNetwork
 from kgbuild.models.gnn.text import Distances
 from kgbuild.models.gnn.tokens import long
 from kgbuild.models.linear import Scores, label_weights
-from kgbuild.models.readers import UNKNOWN, Arrays, Judged
+from kgbuild.models.readers import UNKNOWN, Arrays, Judged, softmax
 from kgbuild.records import CURATED, GENERATED, SOURCES
 
 _GRAPH, _LAYERS, _HIDDEN, _WORDS = 16, 2, 32, 4096
@@ -29,6 +29,7 @@ _GRAPH, _LAYERS, _HIDDEN, _WORDS = 16, 2, 32, 4096
 _EPOCHS, _RATE, _GRAPH_RATE = 4, 4e-3, 4e-4
 _WITHHELD = 0.1  # How often a step goes without the types or a source, as users' notes may.
 _PAIRS_AT_ONCE = 512
+Odds = NDArray[np.float64]
 
 
 class Case(NamedTuple):
@@ -40,6 +41,7 @@ class Case(NamedTuple):
     implied: Sequence[int] = ()
     stated: Sequence[int] = ()
     usual: NDArray[np.float64] = np.zeros(0)  # Passed on to the reconciling.
+    close: Scores | None = None  # The close reader's scores for the stated pairs.
 
 
 class _Graphs(NamedTuple):
@@ -103,7 +105,21 @@ def _linked_only(case: Case) -> Case:
     return Case(note, case.scores[rows], case.distances[rows])
 
 
-def _boost(odds: NDArray[np.float64], stated: Sequence[int]) -> list[float]:
+def _blended(asked: Odds, close: Scores, shares: Sequence[float]) -> Odds:
+    return softmax(shares[0] * np.log(asked.clip(1e-12)) + shares[1] * close)
+
+
+def _shares(asked: Odds, close: Scores, stated: Sequence[int]) -> list[float]:
+    """The judge's say and the close reader's, under which the gold is likeliest."""
+
+    def likelihood(shares: Sequence[float]) -> float:
+        return float(np.log(_blended(asked, close, shares)[range(len(stated)), stated]).sum())
+
+    steps = [tenths / 10 for tenths in range(11)]
+    return list(max(product(steps[1:], steps), key=likelihood))
+
+
+def _boost(odds: Odds, stated: Sequence[int]) -> list[float]:
     """How far to favour the rarer labels, for the best macro-F1 that these probabilities expect."""
 
     def expected(boost: NDArray[np.float64]) -> float:
@@ -128,7 +144,7 @@ class Judge:
     ) -> Self:
         stated = [label for case in cases for label in case.stated if label != UNKNOWN]
         names = Names.seen_in([case.note for case in cases]) if graph else None
-        settings = {"widths": list(widths), "graph": names, "boost": [1.0] * labels}
+        settings: dict[str, Any] = {"widths": list(widths), "graph": names, "boost": [1.0] * labels}
         typical = np.mean([len(case.scores) for case in cases]), len(stated) / len(cases)
 
         def lesson(case: Case) -> tuple[Any, ...]:
@@ -154,10 +170,15 @@ class Judge:
                 seed,
             )
         judge = cls.restore(*judge.stored())
-        odds = [judge(_linked_only(case)).asked for case in cases]
-        return cls.restore(
-            {**settings, "boost": _boost(np.vstack(odds), stated)}, judge.stored()[1]
-        )
+        odds = np.vstack([judge(_linked_only(case)).asked for case in cases])
+        if close := [case.close for case in cases if case.close is not None]:
+            settings["shares"] = shares = _shares(odds, np.vstack(close), stated)
+            odds = _blended(odds, np.vstack(close), shares)
+        return cls.restore({**settings, "boost": _boost(odds, stated)}, judge.stored()[1])
+
+    def blended(self, asked: Odds, close: Scores) -> Odds:
+        """Its own answers to some pairs, with the close reader's."""
+        return _blended(asked, close, self._settings["shares"])
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Arrays) -> Self:

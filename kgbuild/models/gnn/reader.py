@@ -1,8 +1,7 @@
 """The fine-tuned encoder as a reader."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from pathlib import Path
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,19 +9,19 @@ import torch
 from torch import Tensor
 
 from kgbuild.models.gnn import tagging
-from kgbuild.models.gnn.encoder import fingerprint, load_encoder, load_tuned
-from kgbuild.models.gnn.fitting import fit, grouped, pair_losses
+from kgbuild.models.gnn.encoder import load_new
+from kgbuild.models.gnn.fitting import pair_losses
 from kgbuild.models.gnn.text import Mentions, TextNetwork
 from kgbuild.models.gnn.tokens import Tokenizer, Tokens, Windows, long
+from kgbuild.models.gnn.tuned import TunedReader
 from kgbuild.models.layout import Layout, Places
 from kgbuild.models.linear import Scores, label_weights
 from kgbuild.models.readers import UNKNOWN, Arrays, Course, Gold
-from kgbuild.records import Attribute, Mention, Note
+from kgbuild.records import Mention, Note
 from kgbuild.tables import batched
 
-# The first is divided by the encoder's width, as a wider one needs smaller steps.
-_ENCODER_RATE, _HEAD_RATE = 384 * 1e-4, 2e-3
-_ENCODER = "encoder."
+_HEAD_RATE = 2e-3
+_RENUMBERED = ("tags", "types")  # Each corpus has its own types.
 _UNTYPED = 0.15  # How often a step goes without the mentions' types, as users' notes may.
 _FARTHEST = 48
 # A small corpus gets more epochs, up to this many steps for each one asked.
@@ -43,15 +42,14 @@ class _Lesson(NamedTuple):
     stated: Tensor
 
 
-class EncoderReader:
+class EncoderReader(TunedReader):
     def __init__(self, settings: Mapping[str, Any], tokenizer: Tokenizer, encoder: Any) -> None:
-        self._settings, self._tokenizer = dict(settings), tokenizer
+        network = TextNetwork(encoder, len(settings["types"]), settings["labels"])
+        super().__init__(settings, tokenizer, network)
         self._types: list[tagging.Type] = [(kind, name) for kind, name in settings["types"]]
         self._numbers = {
             (k, (name or "").lower()): n for n, (k, name) in enumerate(self._types, 2) if name
         }
-        self._network = TextNetwork(encoder, len(self._types), settings["labels"])
-        self._arrays: Arrays = {}
         # A raw note's pairs are read just after its mentions are found.
         self._passed = lru_cache(maxsize=1)(self._pass)
 
@@ -106,57 +104,26 @@ class EncoderReader:
     @classmethod
     def fit(cls, notes: Sequence[Note], course: Course) -> Self:
         options, count = course.options, len(course.scheme.labels)
-        tokenizer, encoder = load_encoder(options.encoder)
-        folder = Path(options.encoder)
-        settings = {
-            "encoder": str(folder.resolve()) if folder.is_dir() else options.encoder,
-            "encoder_fingerprint": fingerprint(encoder),
-            "types": sorted({(m.kind, m.type) for note in notes for m in note.mentions}, key=str),
-            "labels": count,
-        }
+        settings, tokenizer, encoder = load_new(options.encoder)
+        types = sorted({(m.kind, m.type) for note in notes for m in note.mentions}, key=str)
         with torch.random.fork_rng():
             torch.manual_seed(options.seed)
-            reader = cls(settings, tokenizer, encoder)
+            reader = cls({**settings, "types": types, "labels": count}, tokenizer, encoder)
             lessons = [reader._lesson(note, course) for note in notes if note.mentions]
             lessons = [lesson for lesson in lessons if len(lesson.tags)]
             stated = [label for x in lessons for label in x.stated.tolist() if label != UNKNOWN]
             weights = torch.from_numpy(label_weights(stated, count, 0.5)).float()
-            tuned = {n: p for n, p in reader._network.train().named_parameters() if p.requires_grad}
-            for name, array in (course.start or {}).items():
-                # Types are numbered anew, and so may labels be.
-                if not name.startswith(("tags.", "types.")) and array.shape == tuned[name].shape:
-                    tuned[name].data.copy_(torch.from_numpy(array))
-            repeats = min(_MOST_REPEATS, max(1, _STEPS_PER_EPOCH / len(lessons)))
-            fit(
-                grouped(
-                    reader._network,
-                    (_ENCODER,),
-                    _ENCODER_RATE / encoder.config.hidden_size,
-                    _HEAD_RATE,
-                ),
-                lessons,
-                lambda lesson: reader._loss(lesson, weights),
-                round(options.epochs * repeats),
-                options.seed,
-                f"Encoder on {len(lessons)} notes",
-                course.scratch,
-            )
-        # The scores are then those of labels as common as they really are.
-        tuned["out.2.bias"].data[:count] -= weights.log()
-        return cls.restore(settings, {n: p.data.half().cpu().numpy() for n, p in tuned.items()})
+            epochs = options.epochs * min(_MOST_REPEATS, max(1, _STEPS_PER_EPOCH / len(lessons)))
+            kept = (f"{n}." for n, _ in reader._network.named_children() if n not in _RENUMBERED)
+            loss, title = partial(reader._loss, weights=weights), f"Encoder on {len(lessons)} notes"
+            reader._tune(lessons, loss, round(epochs), _HEAD_RATE, tuple(kept), title, course)
+        return reader._finished("out.2.bias", weights)
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Arrays) -> Self:
-        saved = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        tuned = {n.removeprefix(_ENCODER): saved.pop(n) for n in arrays if n.startswith(_ENCODER)}
-        reader = cls(settings, *load_tuned(settings, tuned))
-        network, reader._arrays = reader._network, arrays
-        network.load_state_dict({**network.encoder.state_dict(prefix=_ENCODER), **saved})
-        network.for_reading()
+        reader = super().restore(settings, arrays)
+        reader._network.for_reading()
         return reader
-
-    def stored(self) -> tuple[dict[str, Any], Arrays]:
-        return self._settings, self._arrays
 
     @torch.inference_mode()
     def read(self, layout: Layout, pairs: Places) -> Scores:
@@ -173,9 +140,3 @@ class EncoderReader:
         """The events and times in a note, as yet without ids."""
         tokens, states = self._passed(text)
         return tagging.mentions(text, tokens, self._network.tags(states).softmax(1), self._types)
-
-    def to_document(self, layout: Layout) -> list[Attribute]:
-        return []
-
-    def reasons(self, layout: Layout, a: int, b: int, label: int) -> dict[str, float]:
-        return {}

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from kgbuild.models.gnn.kernels import BFLOAT16, DEVICE
 from kgbuild.models.gnn.tokens import Windows, mean, running_sums
+from kgbuild.models.gnn.tuned import states_of
 from kgbuild.models.layout import BUCKETS, DISTANCES
 
 _WIDTH, _CLOCKS, _DROPOUT = 128, 8, 0.1
@@ -39,11 +39,9 @@ class Distances(nn.Embedding):
 
 
 class TextNetwork(nn.Module):
-    """Only the encoder goes to a GPU: the heads are too small to gain by it."""
-
     def __init__(self, encoder: Any, types: int, labels: int) -> None:
         super().__init__()
-        self.encoder = encoder.to(DEVICE)
+        self.encoder = encoder
         self.tags = nn.Linear(encoder.config.hidden_size, 1 + 2 * types)
         self.tokens = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(self.tags.in_features, _WIDTH))
         self.types, self.openings = nn.Embedding(2 + types, 32), nn.Embedding(3, 8)
@@ -58,20 +56,13 @@ class TextNetwork(nn.Module):
         self.out = nn.Sequential(nn.GELU(), nn.Dropout(_DROPOUT), nn.Linear(_WIDTH, 2 * labels + 1))
 
     def for_reading(self) -> None:
-        self.eval().requires_grad_(False)
         # In single precision, a pair's last digits would depend on the pairs batched with it.
         for part in (self.distances, self.joint, self.out):
             part.double()
 
     def states(self, windows: Windows) -> Tensor:
-        parts = []
-        for tokens, attended, core, _ in windows.batches(trimmed=not self.training):
-            with torch.autocast(DEVICE.type, torch.bfloat16, enabled=BFLOAT16 and self.training):
-                states = self.encoder(
-                    input_ids=tokens.to(DEVICE), attention_mask=attended.to(DEVICE)
-                )
-            parts.append(states.last_hidden_state.cpu()[core].float())
-        return torch.cat(parts)
+        batches = windows.batches(trimmed=not self.training)
+        return torch.cat([states_of(self.encoder, *some[:2])[some.core] for some in batches])
 
     def encode(self, states: Tensor, note: Mentions) -> Encoded:
         sums, (starts, ends) = running_sums(self.tokens(states)), note.spans.unbind(1)

@@ -54,7 +54,8 @@ class Tokens:
     def __init__(self, text: str, tokenizer: Tokenizer, context: int = 16) -> None:
         encoded = tokenizer(text)
         self.starts, self.ends = ([span[n] for span in encoded.offsets] for n in (0, 1))
-        self.windows = _windows(encoded.ids, tokenizer, context)
+        self.ids: list[int] = encoded.ids
+        self.windows = _windows(self.ids, tokenizer, context)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -68,6 +69,14 @@ class Tokens:
 
 def long(values: Any) -> Tensor:
     return torch.as_tensor(values, dtype=torch.long)
+
+
+def stacked(rows: Sequence[list[int]], padding: int) -> tuple[Tensor, Tensor]:
+    """Their tokens, padded to one of a few lengths, and which of those are their own."""
+    lengths = long(list(map(len, rows)))
+    width = int(lengths.max() + -lengths.max() % _STEP)
+    tokens = long([row + [padding] * (width - len(row)) for row in rows])
+    return tokens, torch.arange(width) < lengths[:, None]
 
 
 def _windows(ids: list[int], tokenizer: Tokenizer, context: int) -> Windows:
