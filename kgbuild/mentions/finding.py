@@ -82,7 +82,9 @@ def find_mentions(
     for start, end in headings(sentences_of(text)):
         free[start:end] = bytes(end - start)
     for mention in _joined(text, tagged, type_of):
-        take(mention)
+        # A bare number is a test's result, not an event.
+        if mention.kind == "time" or any(map(str.isalpha, mention.words(text))):
+            take(mention)
     edges = {edge for mention in found if mention.kind == "event" for edge in mention[1:3]}
     for gap in list(re.finditer(b"\1+", bytes(free))):
         for start, end in names_in(text, lambda words: bool(type_of(words)), *gap.span()):

@@ -42,7 +42,7 @@ _PREPOSITION = re.compile(
 _BARRIER = re.compile(
     r";|\b(?:but|after|before|following|followed\s+by|prior|because|due\s+to|since|until|then|later|"
     r"subsequently|eventually|previously|earlier|which|who|when|while|whereas|although|despite|for|"
-    r"history|s/p|status\s+post|known|now|had\s+been)\b",
+    r"history|s/p|status\s+post|known|now|had\s+been|x\s?\d+)\b",
     re.I,
 )
 _RANGE = re.compile(r"\s*(?:to|until|through|and|[-–])\s*", re.I)

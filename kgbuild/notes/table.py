@@ -1,5 +1,6 @@
 """Notes as rows of CSV, TSV or Parquet, under MIMIC's or OMOP's column names or the user's own."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -17,15 +18,24 @@ from kgbuild.notes.jsonl import Read, Row, note_of
 from kgbuild.options import ReadingOptions
 
 PATIENT_COLUMNS = "patient_id subject_id person_id patientid patient mrn"
+_DATE_COLUMNS = (
+    "date note_date chartdate charttime note_datetime "
+    "visit_date encounter_date service_date date_of_service"
+)
+_WITHOUT = {
+    "patient_id": "each note is a patient of its own",
+    "date": "the notes have no date but in their text",
+}
 # For each field: the option that names its column, and the usual names, the best first.
 _COLUMNS = {
     "text": ("text_column", "text note_text notetext report_text"),
     "patient_id": ("patient_column", PATIENT_COLUMNS),
     "note_id": ("note_column", "note_id row_id noteid document_id"),
-    "date": ("date_column", "date note_date chartdate charttime note_datetime"),
+    "date": ("date_column", _DATE_COLUMNS),
     "admitted": ("", "admitted admittime admission_date"),
     "discharged": ("", "discharged dischtime discharge_date"),
 }
+log = logging.getLogger(__name__)
 
 
 def _plain(name: str) -> str:
@@ -57,6 +67,9 @@ def _choose(columns: Sequence[str], path: Path, options: ReadingOptions) -> dict
                 f"{path}: no column is named {' or '.join(_wanted(field, options)[:2])}. Check the "
                 f"header, or name the column with --{option.replace('_', '-')}."
             )
+    for field in sorted(_WITHOUT.keys() - chosen.keys()) if len(columns) > len(chosen) else ():
+        flag = _COLUMNS[field][0].replace("_", "-")
+        log.warning("%s: %s, unless you name a column with --%s.", path, _WITHOUT[field], flag)
     return chosen
 
 

@@ -1,5 +1,6 @@
 """Getting things out of a workspace."""
 
+import logging
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     import pandas
 
     from kgbuild.graph.dataset import SubgraphDataset
+
+_BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".graphml": "graphml", ".ttl": "turtle"}
+log = logging.getLogger(__name__)
 
 
 def _export_primekg(workspace: StrPath, output: Path) -> Summary:
@@ -55,6 +59,8 @@ def export(
         raise KgbuildError("--folds is for pyg and graphml.")
     if max_edges < 1:
         raise KgbuildError("--max-edges must be at least 1.")
+    if format == "pyg" and (meant := _BY_SUFFIX.get(Path(output).suffix.lower())):
+        log.warning("%s will be a folder of subgraphs. For a file, add --format %s.", output, meant)
     if format == "triplets":
         from kgbuild.triplets.graph_file import write_answers
 

@@ -70,10 +70,12 @@ def gold_labels(note: Note, scheme: Scheme = Scheme()) -> dict[Pair, str]:  # no
 
 
 def in_one_story(linked: LinkedNote, pairs: Sequence[Pair]) -> list[bool]:
-    """The order of two sections, or of the items of a past history, says nothing of time."""
-    note, sentences = linked.note, sentences_of(linked.note.text)
-    stories = {
-        mention.id: (context.section, context.section in _LISTS and sentences.number(mention.start))
-        for mention, context in zip(note.mentions, linked.contexts, strict=True)
-    }
+    """The order of two sections, or of the items of a past history, says nothing of time.
+
+    Nor does the place where a relative's illness is told.
+    """
+    note, sentences, stories = linked.note, sentences_of(linked.note.text), {}
+    for mention, context in zip(note.mentions, linked.contexts, strict=True):
+        apart = context.family or context.section in _LISTS
+        stories[mention.id] = context.section, sentences.number(mention.start) if apart else None
     return [stories[a] == stories[b] for a, b in pairs]
