@@ -30,8 +30,8 @@ lint: install
 
 # About an hour. The endpoint's row needs `make llm`, so that is started and stopped.
 bench: install
-	for name in linking robustness systems speed cohort stages; do $(BIN)/python benchmarks/$$name.py || exit; done
-	$(BIN)/python benchmarks/e3c.py
+	for name in linking robustness systems e3c speed cohort stages scale; do \
+		$(BIN)/python benchmarks/$$name.py || exit; done
 	$(MAKE) llm
 	$(BIN)/python benchmarks/throughput.py http://127.0.0.1:$${LLM_PORT:-18888}; status=$$?; $(MAKE) llm-stop; exit $$status
 

@@ -35,6 +35,8 @@ def main(folder, maccrobat, e3c):
         figures = scores["given_pairs"]["macro_f1"], scores["timeline"]["macro_f1"]
         shown = "{}: given pairs {:.1f}, timeline {:.1f}, closure {:.1f}"
         print(shown.format(system, *figures, scores["closure"]["f1"]), flush=True)
+    majority = scores["majority"]
+    print(shown.format("Always OVERLAP", *map(majority.get, ("macro_f1", "timeline", "closure"))))
 
 
 if __name__ == "__main__":
