@@ -26,6 +26,6 @@ def lean() -> Iterator[None]:
 
 
 def own_process(*also_unneeded: str) -> None:
-    """medspaCy's NLTK loads SciPy and scikit-learn, pyarrow loads pandas, and spaCy torch."""
+    """medspaCy's NLTK loads SciPy and scikit-learn, pyarrow and neo4j pandas, and spaCy torch."""
     _unneeded.update(("scipy", "sklearn", "pandas", *also_unneeded))
     gc.set_threshold(200_000)  # A stage makes many records and few cycles.

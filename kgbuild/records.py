@@ -222,6 +222,15 @@ class LinkedNote(NamedTuple):
         return tuple(tuple(concept.id for concept in g.anchors) for g in self.groundings)
 
 
+class Reply(NamedTuple):
+    """From the endpoint, as it came."""
+
+    text: str
+    finish_reason: str | None
+    prompt_tokens: int
+    completion_tokens: int
+
+
 class Triplet(NamedTuple):
     """As the language model wrote it."""
 

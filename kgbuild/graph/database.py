@@ -10,19 +10,14 @@ from functools import cache, partial
 from typing import Any
 from urllib.parse import urlsplit
 
-import neo4j
-from neo4j.exceptions import (
-    AuthError,
-    ConfigurationError,
-    DriverError,
-    IncompleteCommit,
-    Neo4jError,
-)
-
-from kgbuild import files
+from kgbuild import files, imports
 from kgbuild.errors import KgbuildError
 from kgbuild.graph.rows import MENTION_KEYS, key, view_key
 from kgbuild.tables import batched
+
+with imports.lean():
+    import neo4j
+    from neo4j import exceptions
 
 BATCH, _WRITERS, _UNDER_WAY = 10_000, 2, 12
 _RETRY_SECONDS = 90  # Long enough for a server to restart.
@@ -61,7 +56,7 @@ class Database:
             try:
                 with self._sessions() as session:
                     return (session.execute_write if writing else session.execute_read)(work)
-            except IncompleteCommit:
+            except exceptions.IncompleteCommit:
                 # The driver gives up on a commit that may have happened. Ours are safe to repeat.
                 if time.monotonic() > deadline:
                     raise
@@ -112,7 +107,7 @@ def connect(uri: str, workspace: str) -> Iterator[Database]:
             telemetry_disabled=True,
             notifications_min_severity="OFF",
         )
-    except (ConfigurationError, ValueError):
+    except (exceptions.ConfigurationError, ValueError):
         raise KgbuildError(
             "--neo4j must be an address such as bolt://localhost:7687, with no password in it. "
             "Put that in KGBUILD_NEO4J_PASSWORD."
@@ -130,15 +125,15 @@ def connect(uri: str, workspace: str) -> Iterator[Database]:
                 yield Database(sessions, writers, workspace)
             finally:
                 writers.shutdown(cancel_futures=True)
-    except AuthError:
+    except exceptions.AuthError:
         raise KgbuildError(
             f"Neo4j at {uri} refused the login. Set KGBUILD_NEO4J_PASSWORD and, unless it is "
             "neo4j, KGBUILD_NEO4J_USER."
         ) from None
-    except Neo4jError as error:
+    except exceptions.Neo4jError as error:
         # The server's own message may quote a note.
         raise KgbuildError(f"Neo4j at {uri} failed with {error.code}. See its log.") from None
-    except DriverError:
+    except exceptions.DriverError:
         raise KgbuildError(
             f"Neo4j at {uri} does not answer. Start it (`make neo4j`) or correct --neo4j, and run "
             "this again."

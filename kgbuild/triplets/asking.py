@@ -11,8 +11,9 @@ from typing import Any
 
 from kgbuild import progress
 from kgbuild.options import EndpointOptions
+from kgbuild.records import Reply
 from kgbuild.triplets.cache import ReplyCache
-from kgbuild.triplets.endpoint import Endpoint, NoReply, Reply, base_url, is_loopback
+from kgbuild.triplets.endpoint import Endpoint, NoReply, base_url, is_loopback
 from kgbuild.triplets.prompt import Prompt
 
 # This many failures in a row, each after its retries, mean that the server has gone.

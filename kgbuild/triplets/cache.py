@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kgbuild import files
-from kgbuild.triplets.endpoint import Reply
+from kgbuild.records import Reply
 
 
 class ReplyCache:

@@ -5,7 +5,7 @@ import ssl
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
@@ -13,16 +13,10 @@ import openai
 
 from kgbuild.errors import KgbuildError
 from kgbuild.options import EndpointOptions
+from kgbuild.records import Reply
 
 _LONGEST_BODY = 4_000_000
 LONGEST_REPLY = 200_000
-
-
-class Reply(NamedTuple):
-    text: str
-    finish_reason: str | None
-    prompt_tokens: int
-    completion_tokens: int
 
 
 class NoReply(Exception):
