@@ -2,6 +2,7 @@ import gzip
 import hashlib
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from helpers import KG_HEADER, ROOT, contents, linked, write_csv, write_kg
@@ -189,7 +190,8 @@ def test_a_folder_with_other_files_is_never_replaced(tmp_path, graph):
 
 
 @pytest.fixture
-def mirror(tmp_path, graph, serve):
+def mirror(tmp_path, graph, serve, monkeypatch):
+    monkeypatch.setenv("KGBUILD_CACHE", str(tmp_path / "cache"))
     for name in downloads.OPEN_VOCABULARIES:
         (tmp_path / f"{name}.obo").write_text(VOCABULARIES["obo"])
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
@@ -202,6 +204,15 @@ def test_fetch_goes_from_nothing_to_a_pack(tmp_path, graph, mirror, monkeypatch)
     monkeypatch.setitem(downloads.SOURCES, "primekg", source)
     kgbuild.fetch("pack", tmp_path / "pack", mirror)
     assert linked(tmp_path, tmp_path / "pack", "{liver}")[0]["nodes"] == [14]
+
+
+def test_each_mirror_gives_its_own_file(tmp_path, mirror):
+    (tmp_path / "newer").mkdir()
+    (tmp_path / "newer" / "hp.obo").write_text(VOCABULARIES["doid"])
+    fetched = [kgbuild.fetch("hp", mirror=url)["path"] for url in (mirror, f"{mirror}/newer")]
+    assert [Path(path).read_text() for path in fetched] == [
+        VOCABULARIES[k] for k in ("obo", "doid")
+    ]
 
 
 def test_fetch_keeps_nothing_that_is_wrong_or_missing(tmp_path, mirror):

@@ -14,6 +14,8 @@ def fetch(name: str, output: StrPath | None = None, mirror: str | None = None) -
 
     one_of("download", name, ("pack", *SOURCES, "encoder"))
     cache = files.cache_folder() / "downloads"
+    if mirror:  # Another server may hold another release under the same name.
+        cache /= files.digest(mirror.rstrip("/"))
     if name == "encoder":
         from kgbuild.models.gnn.hub import fetch_encoder
 
