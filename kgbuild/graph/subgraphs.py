@@ -108,8 +108,21 @@ def edge_table(graph: NoteGraph) -> list[Edge]:
     ]
 
 
-def _in_turn(*lists: Iterable[int]) -> list[int]:
-    return [edge for turn in zip_longest(*lists) for edge in turn if edge is not None]
+class _Side(NamedTuple):
+    """What one mention brings to all of its pairs. `drafts` has a row for each other end."""
+
+    anchors: tuple[int, ...]
+    names: list[int]
+    drafts: dict[int, int]
+    dated: list[int]
+    generated: list[int]
+    curated: list[int]
+
+    def drafts_but(self, other: int) -> Iterable[int]:
+        """Not the pair's own draft edge, which the classifier would learn to copy."""
+        if other not in self.drafts:
+            return self.drafts.values()
+        return [row for end, row in self.drafts.items() if end != other]
 
 
 class _Chooser:
@@ -133,9 +146,13 @@ class _Chooser:
         self._star = cache(self._choose_star)
         self._paths = cache(self._choose_paths)
         self._reach = cache(self._choose_reach)
+        self._sides = [self._side(mention) for mention in range(mentions)]
 
-    def _anchors(self, mention: int) -> tuple[int, ...]:
-        return tuple(self._edges[row].tail for row in self._names[mention])
+    def _side(self, mention: int) -> _Side:
+        names = self._names[mention]
+        anchors = tuple(self._edges[row].tail for row in names)
+        drafts = {end: rows[0] for end, rows in self._around[mention].items()}
+        return _Side(anchors, names, drafts, self._dated[mention], *self._star(anchors))
 
     def _choose_star(self, anchors: tuple[int, ...]) -> tuple[list[int], list[int]]:
         rows = sorted({row for a in anchors for rows in self._around[a].values() for row in rows})
@@ -160,29 +177,27 @@ class _Chooser:
         if first == second:
             return direct
         from_first, from_second = self._reach(first), self._reach(second)
-        shared = from_first.keys() & from_second.keys()
+        if not (shared := from_first.keys() & from_second.keys()):
+            return direct
         middles = sorted(shared - {*first, *second}, key=lambda n: (len(self._around[n]), n))
         return direct + [row for n in middles[:_MIDDLES] for row in from_first[n] + from_second[n]]
 
     def _choose_reach(self, anchors: tuple[int, ...]) -> dict[int, list[int]]:
         return dict(reversed([step for anchor in anchors for step in self._with_twins(anchor)]))
 
-    def _drafts(self, mention: int, other: int) -> list[int]:
-        """Not the pair's own draft edge, which the classifier would learn to copy."""
-        return [rows[0] for end, rows in self._around[mention].items() if end != other]
-
     def edges(self, a: int, b: int, cap: int) -> tuple[int, ...]:
         """The pair's concepts, the short paths between them, then the three sources in turn."""
-        first, second = self._anchors(a), self._anchors(b)
-        stars = chain(*zip(self._star(first), self._star(second), strict=True))
-        rows = chain(
-            _in_turn(self._names[a], self._names[b]),
-            self._paths(first, second),
-            _in_turn(
-                self._drafts(a, b), self._drafts(b, a), self._dated[a], self._dated[b], *stars
-            ),
+        x, y = self._sides[a], self._sides[b]
+        drafts, stars = (x.drafts_but(b), y.drafts_but(a)), (x.generated, y.generated)
+        rows = dict.fromkeys(
+            chain(
+                *zip_longest(x.names, y.names),
+                self._paths(x.anchors, y.anchors),
+                *zip_longest(*drafts, x.dated, y.dated, *stars, x.curated, y.curated),
+            )
         )
-        return tuple(dict.fromkeys(rows))[:cap]
+        rows.pop(None, None)
+        return tuple(rows)[:cap]
 
 
 def subgraphs(
