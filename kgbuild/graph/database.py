@@ -19,7 +19,8 @@ with imports.lean():
     import neo4j
     from neo4j import exceptions
 
-BATCH, _WRITERS, _UNDER_WAY = 10_000, 2, 12
+# Larger batches outlive the young heap, and the server then spends a third of its time collecting.
+BATCH, _WRITERS, _UNDER_WAY = 2000, 2, 12
 _RETRY_SECONDS = 90  # Long enough for a server to restart.
 _PAUSE_SECONDS = 1
 # The statement's name, a relationship type from a closed list or "", and the rows.

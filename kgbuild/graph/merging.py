@@ -1,6 +1,6 @@
 """Making a workspace's part of Neo4j equal to the workspace, by writing only the difference."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,7 +12,7 @@ from kgbuild.knowledge.neighbourhoods import Neighbourhoods
 from kgbuild.records import CURATED, Concept, Fact
 from kgbuild.tables import batched
 
-_MENTIONS_AT_ONCE, _FACTS_AT_ONCE = 2000, 40_000
+_MENTIONS_AT_ONCE, _FACTS_AT_ONCE = 2000, 8000
 
 
 def stored_notes(database: Database) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def _delete_notes(database: Database, keys: Iterable[str]) -> None:
 
 
 class _Merge:
-    """What is left in the three dictionaries at the end is what the workspace no longer has."""
+    """What is left of the stored notes, concepts and facts at the end is no longer wanted."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -38,46 +38,48 @@ class _Merge:
         self._concepts = {row["id"]: Concept(*row[:4]) for row in concepts}
         # The server finds a node by its own id without an index.
         self._elements = {row["id"]: row["element"] for row in concepts}
-        self._facts = {key: head for key, head, _ in database.stream("list_facts")}
-        self._done: set[str] = set()
-        self.counts = Counter(
-            dict.fromkeys(("notes", "concepts", "facts", "written", "removed"), 0)
-        )
+        self._facts = {key: head for keys, head, _ in database.stream("list_facts") for key in keys}
+        # Not sets, which the garbage collector would walk through again and again.
+        self._seen: dict[str, dict[str, None]] = {"concepts": {}, "facts": {}}
+        self._merged = self._written = 0
         # Concepts of format version 1 lack their labels.
         self._old = any(row["version"] < rows.FORMAT_VERSION for row in self._notes.values())
 
-    def _first_time(self, kind: str, key: str) -> bool:
-        if key in self._done:
-            return False
-        self._done.add(key)
-        self.counts[kind] += 1
-        return True
-
-    def add_knowledge(self, concepts: Iterable[Concept], facts: Iterable[Fact]) -> None:
-        nodes, edges = defaultdict(list), defaultdict(list)
+    def add_concepts(self, concepts: Iterable[Concept]) -> None:
+        nodes, seen = defaultdict(list), self._seen["concepts"]
         for concept in sorted(set(concepts)):
-            if self._first_time("concepts", concept.id) and (
-                self._concepts.pop(concept.id, None) != concept or self._old
-            ):
-                nodes[rows.concept_label(concept)].append(
-                    rows.concept_row(self._database.workspace, concept)
-                )
+            if concept.id not in seen:
+                seen[concept.id] = None
+                if self._concepts.pop(concept.id, None) != concept or self._old:
+                    row = rows.concept_row(self._database.workspace, concept)
+                    nodes[rows.concept_label(concept)].append(row)
         for label, own in nodes.items():
             for batch in batched(own, BATCH):
                 self._elements.update(self._database.write(("merge_concepts", label, batch))[0][0])
+            self._written += len(own)
+
+    def _missing(self, facts: Iterable[Fact]) -> Iterator[tuple[Fact, str]]:
+        seen = self._seen["facts"]
         for fact in facts:
-            key = rows.fact_id(fact)
-            if self._first_time("facts", key) and not self._facts.pop(key, None):
-                edges[rows.fact_type(fact)].append((fact, key))
-        steps: list[Step] = [
-            ("create_facts", kind, rows.fact_rows(some, self._elements))
-            for kind, own in edges.items()
-            for some in batched(own, BATCH)
-        ]
-        # A transaction for each small batch would cost more than its edges do.
-        for some in batched(steps, 1 if sum(map(len, edges.values())) > BATCH else len(edges) + 1):
-            self._database.send(*some)
-        self.counts["written"] += sum(map(len, nodes.values())) + sum(map(len, edges.values()))
+            if (key := rows.fact_id(fact)) not in seen:
+                seen[key] = None
+                if not self._facts.pop(key, None):
+                    yield fact, key
+
+    def add_facts(self, facts: Iterable[Fact]) -> None:
+        for missing in batched(self._missing(facts), _FACTS_AT_ONCE):
+            edges = defaultdict(list)
+            for each in missing:
+                edges[rows.fact_type(each[0])].append(each)
+            steps: list[Step] = [
+                ("create_facts", kind, rows.fact_rows(some, self._elements))
+                for kind, own in edges.items()
+                for some in batched(own, BATCH)
+            ]
+            # A transaction for each small batch would cost more than its edges do.
+            for some in batched(steps, 1 if len(missing) > BATCH else len(steps)):
+                self._database.send(*some)
+            self._written += len(missing)
 
     def _is_current(self, notes: Sequence[Predicted]) -> bool:
         """Links join a patient's notes, so they are all rewritten together."""
@@ -89,10 +91,8 @@ class _Merge:
 
     def add_patients(self, patients: Sequence[Sequence[Predicted]]) -> None:
         database, graphs = self._database, [each.graph for notes in patients for each in notes]
-        knowledge = [graph.knowledge for graph in graphs]
-        self.add_knowledge(
-            (c for k in knowledge for c in k.concepts), (f for k in knowledge for f in k.facts)
-        )
+        self.add_concepts(concept for graph in graphs for concept in graph.knowledge.concepts)
+        self.add_facts(fact for graph in graphs for fact in graph.knowledge.facts)
         changed = [each for notes in patients if not self._is_current(notes) for each in notes]
         if changed:
             new = [rows.note_row(database.workspace, each) for each in changed]
@@ -109,15 +109,22 @@ class _Merge:
             ]
             steps: list[Step] = [("create_joins", kind, own) for kind, own in joins.items()]
             database.send(("clear_notes", "", kept), ("create_notes", "", new), *steps)
-        self.counts.update(notes=len(graphs), written=len(changed))
+        self._merged += len(graphs)
+        self._written += len(changed)
 
-    def remove_the_rest(self) -> None:
+    def finish(self) -> dict[str, int]:
+        """Removes the rest, and counts."""
         self._database.wait()
         _delete_notes(self._database, self._notes)
         facts = ({"id": key, "head": head} for key, head in self._facts.items())
         self._database.write_batches("delete_facts", facts)
         self._database.write_batches("delete_concepts", self._concepts)
-        self.counts["removed"] = len(self._notes) + len(self._facts) + len(self._concepts)
+        return {
+            "notes": self._merged,
+            **{kind: len(keys) for kind, keys in self._seen.items()},
+            "written": self._written,
+            "removed": len(self._notes) + len(self._facts) + len(self._concepts),
+        }
 
 
 def _batches(patients: Iterable[Sequence[Predicted]]) -> Iterator[list[Sequence[Predicted]]]:
@@ -140,13 +147,11 @@ def merge(
     database.create_schema()
     state = _Merge(database)
     if primekg:
-        state.add_knowledge(primekg.all_nodes(), ())
-        for facts in batched(primekg.all_facts(), _FACTS_AT_ONCE):
-            state.add_knowledge((), facts)
+        state.add_concepts(primekg.all_nodes())
+        state.add_facts(primekg.all_facts())
     for batch in _batches(patients):
         state.add_patients(batch)
-    state.remove_the_rest()
-    return dict(state.counts)
+    return state.finish()
 
 
 def forget(database: Database, patient_id: str, all_primekg: bool) -> int:
@@ -156,8 +161,10 @@ def forget(database: Database, patient_id: str, all_primekg: bool) -> int:
     used = {row["id"] for row in database.read("list_in_use")}
     facts = [
         {"id": key, "head": head}
-        for key, head, source in database.stream("list_facts")
-        if key not in used and not (all_primekg and source == CURATED and "#" in head)
+        for keys, head, source in database.stream("list_facts")
+        if not (all_primekg and source == CURATED and "#" in head)
+        for key in keys
+        if key not in used
     ]
     database.write_batches("delete_facts", facts)
     database.write_batches("delete_concepts", [row["id"] for row in database.read("list_unused")])

@@ -41,6 +41,7 @@ MENTION_KEYS = (
     *(*Mention._fields, *FLAGS, *PLACEMENT, "earliest", "latest"),
     *("kgbuild_id", "name", "text", "position", "note_id", "patient_id", "workspace"),
 )
+_FACT_TEXT = "\x1f".join(["%s"] * len(Fact._fields))
 _INDEXED = 1000  # An index refuses a key of some thousands of bytes.
 
 
@@ -54,7 +55,7 @@ def view_key(workspace: str) -> str:
 
 
 def fact_id(fact: Fact) -> str:
-    return xxh3_64_hexdigest("\x1f".join(map(str, fact)).encode())
+    return xxh3_64_hexdigest((_FACT_TEXT % fact).encode())
 
 
 def fact_type(fact: Fact) -> str:
@@ -62,12 +63,10 @@ def fact_type(fact: Fact) -> str:
 
 
 def fact_rows(facts: Iterable[tuple[Fact, str]], elements: Mapping[str, str]) -> list[Any]:
-    """Facts with their ids, gathered so that what many share is sent once."""
-    alike = defaultdict(list)
+    """What many facts share is sent once. `edges` is flat: head, tail, id, head, tail, id."""
+    alike: dict[tuple[Any, ...], list[str]] = defaultdict(list)
     for fact, identifier in facts:
-        alike[fact.relation, *fact[3:]].append(
-            [elements[fact.head], elements[fact.tail], identifier]
-        )
+        alike[fact.relation, *fact[3:]] += elements[fact.head], elements[fact.tail], identifier
     names = "relation", *Fact._fields[3:]
     return [
         {**dict(zip(names, shared, strict=True)), "edges": own} for shared, own in alike.items()

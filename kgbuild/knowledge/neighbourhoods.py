@@ -1,7 +1,7 @@
 """Choosing the part of PrimeKG that a note needs."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from heapq import nsmallest
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ NEIGHBOURS = 12
 SHARED_NEIGHBOURS = 2
 # Two-step paths are sought this many linked events apart, which keeps a long note's cost linear.
 PATH_REACH = 32
+_SUBJECTS = {"drug": 0, "exposure": 1, "disease": 2, "effect/phenotype": 3, "anatomy": 4}
 
 _Edge = tuple[int, int, int]  # A node's row, a relation's number, another node's row.
 
@@ -30,6 +31,7 @@ class Neighbourhoods:
         self._caps = [CAPS.get(name, 1) for name, _ in pack.relations]
         self._first_hub = sum(name not in HUB_RELATIONS for name, _ in pack.relations)
         self._around = lru_cache(maxsize=8192)(self._look_around)
+        self._end = cache(self._reading_order)
 
     def _look_around(self, row: int) -> _Around:
         neighbours, kinds = self._pack.edges(row)
@@ -90,12 +92,17 @@ class Neighbourhoods:
         nodes = {row: self._pack.node(row) for a, _, b in edges for row in (a, b)}
         return Knowledge(tuple(nodes.values()), tuple(map(self._fact, edges)))
 
+    def _reading_order(self, row: int) -> tuple[int, str]:
+        """PrimeKG's edges have no direction. Ours is for reading: drug, indication, disease."""
+        node = self._pack.node(row)
+        return _SUBJECTS.get(node.type, len(_SUBJECTS)), node.id
+
     def _fact(self, edge: _Edge) -> Fact:
-        head, tail = self._pack.node(edge[0]), self._pack.node(edge[2])
-        if _reads_backwards(head, tail):
+        head, tail = self._end(edge[0]), self._end(edge[2])
+        if head > tail:
             head, tail = tail, head
         relation, shown = self._pack.relations[edge[1]]
-        return Fact(head.id, relation, tail.id, CURATED, shown)
+        return Fact(head[1], relation, tail[1], CURATED, shown)
 
     def all_nodes(self) -> Iterator[Concept]:
         return map(self._pack.node, range(self._pack.node_count))
@@ -109,14 +116,6 @@ class Neighbourhoods:
                 kinds[onward].tolist(), neighbours[onward].tolist(), strict=True
             ):
                 yield self._fact((row, kind, other))
-
-
-_SUBJECTS = {"drug": 0, "exposure": 1, "disease": 2, "effect/phenotype": 3, "anatomy": 4}
-
-
-def _reads_backwards(head: Concept, tail: Concept) -> bool:
-    """PrimeKG's edges have no direction. This one is for reading: drug, indication, disease."""
-    return (_SUBJECTS.get(head.type, 5), head.id) > (_SUBJECTS.get(tail.type, 5), tail.id)
 
 
 def same_as(groundings: Sequence[Grounding]) -> Knowledge:
