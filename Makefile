@@ -28,10 +28,14 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About an hour. The endpoint's row needs `make llm`, so that is started and stopped.
+# Over an hour, and leaves 3 GB in .local/full-size.
+# The endpoint's row needs `make llm`, so that is started and stopped.
 bench: install
-	for name in linking robustness systems e3c speed cohort stages scale; do \
+	for name in linking robustness systems e3c speed loads cohort stages scale; do \
 		$(BIN)/python benchmarks/$$name.py || exit; done
+	mkdir -p .local
+	$(BIN)/python benchmarks/full_size.py .local/full-size
+	$(BIN)/python benchmarks/loads.py .local/full-size/pack
 	$(MAKE) llm
 	$(BIN)/python benchmarks/throughput.py http://127.0.0.1:$${LLM_PORT:-18888}; status=$$?; $(MAKE) llm-stop; exit $$status
 

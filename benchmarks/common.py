@@ -5,6 +5,7 @@ import json
 import os
 import random
 import socket
+import statistics
 import subprocess
 import sys
 import time
@@ -18,6 +19,8 @@ from kgbuild.models.evaluation import MEASURES, stacked
 from kgbuild.temporal.scores import headline
 
 DATA = Path(os.environ.get("KGBUILD_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+RUNS = 3
+NEO4J = Path(__file__).parents[1] / "tools" / "neo4j" / "server.sh"
 PRIMEKG = DATA / "primekg" / "kg_extended.csv.gz"
 VOCABULARIES = [
     DATA / "vocab" / f"{name}.gz"
@@ -35,6 +38,10 @@ def timed(function, *arguments, **options):
     start = time.perf_counter()
     result = function(*arguments, **options)
     return result, time.perf_counter() - start
+
+
+def median_time(function):
+    return statistics.median(timed(function)[1] for _ in range(RUNS))
 
 
 def _memory(process):
@@ -55,6 +62,10 @@ def command(*arguments, memory=False):
     if process.wait():
         sys.exit(f"kgbuild {arguments[0]} failed")
     return time.perf_counter() - start, peak / 1e9
+
+
+def report(name, peer, own):
+    print(f"{name}: peer {peer:.2f} s, kgbuild {own:.2f} s, {peer / own:.1f}x", flush=True)
 
 
 def show_counts(name, counts):
@@ -97,11 +108,10 @@ def neo4j_server(folder):
             each.bind(("127.0.0.1", 0))
         port, http_port = (str(each.getsockname()[1]) for each in (bolt, http))
     home = Path(folder, "neo4j")
-    script = Path(__file__).parents[1] / "tools" / "neo4j" / "server.sh"
     env = {**os.environ, "NEO4J_DIR": str(home), "NEO4J_PORT": port, "NEO4J_HTTP_PORT": http_port}
     try:
-        subprocess.run([script, "start"], env=env, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([NEO4J, "start"], env=env, check=True, stdout=subprocess.DEVNULL)
         os.environ["KGBUILD_NEO4J_PASSWORD"] = (home / "password").read_text()
         yield f"bolt://127.0.0.1:{port}"
     finally:
-        subprocess.run([script, "stop"], env=env, check=True)
+        subprocess.run([NEO4J, "stop"], env=env, check=True)

@@ -12,7 +12,7 @@ import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from common import DATA, PRIMEKG, VOCABULARIES, command, timed
+from common import DATA, PRIMEKG, RUNS, VOCABULARIES, command, median_time, timed
 
 import kgbuild
 from kgbuild.knowledge import keys
@@ -22,8 +22,6 @@ from kgbuild.linking.linker import Linker
 from kgbuild.linking.scores import best_cui, outcomes, score
 from kgbuild.notes import read_notes
 from kgbuild.options import ReadingOptions
-
-RUNS = 3
 
 
 def table(path, **dialect):
@@ -134,14 +132,11 @@ def speed(folder, peer):
         linker = cold()
         return [linker.link_note(note.text, note.mentions) for note in notes]
 
-    def median(function):
-        return statistics.median(timed(function)[1] for _ in range(RUNS))
-
-    theirs = median(lambda: peer.generate(texts, reference.CANDIDATES))
+    theirs = median_time(lambda: peer.generate(texts, reference.CANDIDATES))
     print(f"Link {len(texts):,} events: scispaCy {theirs:.2f} s")
     for name, ours in (
-        ("the strings alone", median(lambda: cold().link_strings(texts))),
-        ("in their notes", median(in_context)),
+        ("the strings alone", median_time(lambda: cold().link_strings(texts))),
+        ("in their notes", median_time(in_context)),
     ):
         print(f"  kgbuild, {name}: {ours:.2f} s, {theirs / ours:.0f}x")
     print(f"Index open_kb: scispaCy {peer.index_seconds:.0f} s")

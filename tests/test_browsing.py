@@ -11,6 +11,7 @@ from helpers import ROOT, contents, exported, note, write_jsonl
 from servers import Neo4jServer
 
 import kgbuild
+from kgbuild.graph import merging
 
 QUERIES = ROOT / "cypher" / "queries"
 EXPECTED = {
@@ -78,6 +79,8 @@ def test_sparql_and_cypher_give_the_same_answer(built, neo4j_uri, cypher, tmp_pa
 def test_all_of_primekg_by_merge_and_by_the_offline_importer(
     tmp_path, pack, neo4j_uri, cypher, monkeypatch
 ):
+    monkeypatch.setattr(merging, "BATCH", 2)  # So that even this pack takes several.
+    monkeypatch.setattr(merging, "_FACTS_AT_ONCE", 3)
     workspace = tmp_path / "w"
     kgbuild.link(write_jsonl(tmp_path / "n.jsonl", [note("{aspirin}")]), workspace, pack)
     curated = "MATCH ()-[r:!SAME_AS {source: 'curated'}]->() RETURN count(r)"
