@@ -39,17 +39,18 @@ class _Merge:
         # The server finds a node by its own id without an index.
         self._elements = {row["id"]: row["element"] for row in concepts}
         self._facts = {key: head for keys, head, _ in database.stream("list_facts") for key in keys}
-        # Not sets, which the garbage collector would walk through again and again.
-        self._seen: dict[str, dict[str, None]] = {"concepts": {}, "facts": {}}
+        self._seen_concepts: set[str] = set()
+        # Not a set, whose millions of keys the garbage collector would walk again and again.
+        self._seen_facts: dict[str, None] = {}
         self._merged = self._written = 0
         # Concepts of format version 1 lack their labels.
         self._old = any(row["version"] < rows.FORMAT_VERSION for row in self._notes.values())
 
     def add_concepts(self, concepts: Iterable[Concept]) -> None:
-        nodes, seen = defaultdict(list), self._seen["concepts"]
+        nodes = defaultdict(list)
         for concept in sorted(set(concepts)):
-            if concept.id not in seen:
-                seen[concept.id] = None
+            if concept.id not in self._seen_concepts:
+                self._seen_concepts.add(concept.id)
                 if self._concepts.pop(concept.id, None) != concept or self._old:
                     row = rows.concept_row(self._database.workspace, concept)
                     nodes[rows.concept_label(concept)].append(row)
@@ -59,10 +60,9 @@ class _Merge:
             self._written += len(own)
 
     def _missing(self, facts: Iterable[Fact]) -> Iterator[tuple[Fact, str]]:
-        seen = self._seen["facts"]
         for fact in facts:
-            if (key := rows.fact_id(fact)) not in seen:
-                seen[key] = None
+            if (key := rows.fact_id(fact)) not in self._seen_facts:
+                self._seen_facts[key] = None
                 if not self._facts.pop(key, None):
                     yield fact, key
 
@@ -121,7 +121,8 @@ class _Merge:
         self._database.write_batches("delete_concepts", self._concepts)
         return {
             "notes": self._merged,
-            **{kind: len(keys) for kind, keys in self._seen.items()},
+            "concepts": len(self._seen_concepts),
+            "facts": len(self._seen_facts),
             "written": self._written,
             "removed": len(self._notes) + len(self._facts) + len(self._concepts),
         }
