@@ -1,4 +1,5 @@
 import os
+import unicodedata
 
 import pytest
 from helpers import exported, linked, note, run, write_jsonl
@@ -47,6 +48,12 @@ from kgbuild.records import Mention
 )
 def test_cases(tmp_path, pack, text, concepts):
     assert [mention["concept"] for mention in linked(tmp_path, pack, text)] == concepts
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_an_accent_saved_apart_from_its_letter_is_part_of_the_word(tmp_path, pack, form):
+    text = unicodedata.normalize(form, "Chést {pain}, {pain} in the chést.")
+    assert [mention["concept"] for mention in linked(tmp_path, pack, text)] == ["chest pain"] * 2
 
 
 def test_a_tie_is_settled_alike_under_any_hash_seed(tmp_path, pack):

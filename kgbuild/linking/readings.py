@@ -7,12 +7,14 @@ from typing import NamedTuple
 from kgbuild.knowledge import keys
 from kgbuild.linking import lexicon
 from kgbuild.mentions.abbreviations import could_be_short_form
+from kgbuild.mentions.finding import ACCENTS
 from kgbuild.records import Mention
 
 ABBREVIATION, MODIFIERS, SITE = "abbreviation", "modifiers", "site"
 TOKEN = re.compile(r"[\w-]+")
-_WORD = r"[^\W_][\w'’-]*"
-_BEFORE = re.compile(rf"(?<![\w'’-])(?:{_WORD}\s{{1,2}}){{1,3}}$")
+_INSIDE = rf"[\w{ACCENTS}'’-]"
+_WORD = rf"[^\W_]{_INSIDE}*"
+_BEFORE = re.compile(rf"(?<!{_INSIDE})(?:{_WORD}\s{{1,2}}){{1,3}}$")
 _AFTER = re.compile(rf"(?:\s{{1,2}}{_WORD}){{1,8}}")
 _SENTENCE_END = re.compile(r"[.;](?!\d)")
 _NO_PART = lexicon.QUALIFIERS | keys.FILLERS

@@ -9,7 +9,8 @@ from kgbuild.mentions.sentences import sentences_of
 from kgbuild.mentions.ties import BIRTH, expressions
 from kgbuild.records import Dates, Mention
 
-_WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
+ACCENTS = r"\u0300-\u036f"  # Saved apart from their letters, these are no part of `\w`.
+_WORD = re.compile(rf"[^\W_]+(?:['’-][^\W_]+|[{ACCENTS}][^\W_]*)*")
 # What de-identification leaves, and the fields at the top of a note.
 _NO_MENTIONS = re.compile(
     r"\[\*\*[^\[\]]{0,80}\*\*\]|_{3,}|\b(?:\w+ )?date(?: of \w+)? ?:|\bdo[ab] ?:|"
